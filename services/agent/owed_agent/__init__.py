@@ -1,0 +1,1 @@
+"""Runs shell commands, as one handler of an agent."""

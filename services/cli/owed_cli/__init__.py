@@ -1,0 +1,1 @@
+"""The `owed` command, and the only place that wires the services together."""

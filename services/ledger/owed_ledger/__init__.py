@@ -1,0 +1,1 @@
+"""Decides and records: the only writer of the event log."""

@@ -1,0 +1,1 @@
+"""Knows the time: tells the ledger which jobs have fallen due."""
