@@ -1,0 +1,1 @@
+"""RabbitMQ: the names of things, and one link to the broker."""
