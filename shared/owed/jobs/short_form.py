@@ -1,0 +1,40 @@
+"""Moves the destination keys that are written on a job into its destinations."""
+
+from typing import Any
+
+from owed.jobs.destination import COMMAND_KEYS, Destination
+
+DEFAULT_DESTINATION = "default"
+_DESTINATION_KEYS = frozenset(Destination.model_fields)
+
+
+def long_form(job: dict[str, Any]) -> dict[str, Any]:
+    """Without `destinations` the keys make one destination; beside it they are each one's defaults."""
+    if "destinations" in job and _DESTINATION_KEYS.isdisjoint(job):
+        return job
+    defaults = {key: value for key, value in job.items() if key in _DESTINATION_KEYS}
+    rest = {key: value for key, value in job.items() if key not in _DESTINATION_KEYS}
+    destinations = rest.get("destinations")
+    if "destinations" not in rest:
+        return rest | {"destinations": {DEFAULT_DESTINATION: defaults}}
+    if not isinstance(destinations, dict):
+        return rest
+    merged = {name: _over(defaults, own) for name, own in destinations.items()}
+    # Command keys pass a handler by, unless no command would use them: then they stay, to be refused.
+    if any(isinstance(each, dict) and each.get("command") for each in merged.values()):
+        merged = {name: _over(defaults, own, spare_handlers=True) for name, own in destinations.items()}
+    return rest | {"destinations": merged}
+
+
+def _over(defaults: dict[str, Any], own: object, *, spare_handlers: bool = False) -> object:
+    if isinstance(own, Destination):
+        own = own.model_dump(exclude_unset=True)
+    if not isinstance(own, dict):
+        return own
+    unwanted: tuple[str, ...] = ("command", "handler") if own.get("command") or own.get("handler") else ()
+    if spare_handlers and (own if unwanted else defaults).get("handler"):
+        unwanted += COMMAND_KEYS
+    inherited = {key: value for key, value in defaults.items() if key not in unwanted}
+    if isinstance(inherited.get("env"), dict) and isinstance(own.get("env"), dict):
+        return inherited | own | {"env": inherited["env"] | own["env"]}
+    return inherited | own
