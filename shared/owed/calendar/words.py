@@ -38,11 +38,12 @@ def _times(cron: Cron) -> str:
         ]
         return f"At {_listed(times)}"
 
-    from cron_descriptor import Options, get_description  # Slow to import.
+    # Slow to import, and the commonest schedules do without it.
+    from cron_descriptor import Options, get_description  # type: ignore[import-untyped]
 
     fields = (_field(cron.seconds, 60), _field(cron.minutes, 60), _field(cron.hours, 24))
     options = Options(locale_code="en_US", use_24hour_time_format=True, six_field_expression_has_seconds=True)
-    return get_description(f"{' '.join(fields)} * * *", options)
+    return str(get_description(f"{' '.join(fields)} * * *", options))
 
 
 def _field(values: tuple[int, ...], cycle: int) -> str:
