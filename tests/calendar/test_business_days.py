@@ -83,6 +83,11 @@ def test_a_frequent_job_or_one_that_loses_nothing_needs_no_roll(schedule):
     assert check_roll(schedule, "UTC", working_days(None), 2027) is None
 
 
+@pytest.mark.parametrize("roll", ["skip", "previous", "next"])
+def test_any_stated_roll_is_enough(roll):
+    assert check_roll("0 18 L * *", "UTC", working_days(roll), 2027) is None
+
+
 def test_a_loss_in_a_past_year_needs_no_roll():
     days = business_days(None, (date(2026, 6, 1),), None)
     assert check_roll("@monthly", "UTC", days, 2027) is None
@@ -95,6 +100,10 @@ def test_a_calendar_that_leaves_no_period_is_refused():
         timetable("0 9 * * sat,sun", "UTC", working_days("skip"))
     with pytest.raises(Invalid, match="no period"):
         business_days((), (), "next")
+    with pytest.raises(Invalid, match="no period"):
+        check_roll("0 9 * * sat,sun", "UTC", working_days(None), 2027)
+    with pytest.raises(Invalid, match="no period in the 10 years from 2027"):
+        check_roll("0 9 25 12 *", "UTC", business_days(None, holiday_dates("CZ", 2027, 2037), "skip"), 2027)
 
 
 @pytest.mark.parametrize(("weekdays", "roll"), [(("mon", "funday"), None), (None, "nearest")])

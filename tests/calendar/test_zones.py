@@ -1,6 +1,6 @@
 import copy
 import pickle
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from itertools import pairwise
 from zoneinfo import _zoneinfo
@@ -8,7 +8,7 @@ from zoneinfo import _zoneinfo
 import pytest
 
 from owed.calendar import zone
-from owed.calendar.stretches import PROBE_SECONDS
+from owed.calendar.stretches import PROBE_SECONDS, stretch_at
 from owed.errors import Invalid
 
 
@@ -38,6 +38,14 @@ def test_an_unknown_zone_is_refused_with_advice(name, advice):
 def test_a_local_time_can_be_copied_and_pickled():
     noon = datetime(2027, 7, 1, 12, tzinfo=zone("Europe/Prague"))
     assert copy.deepcopy(noon).tzinfo is pickle.loads(pickle.dumps(noon)).tzinfo is noon.tzinfo
+
+
+@pytest.mark.parametrize("name", ["UTC", "Etc/GMT+5", "Asia/Kathmandu", "Africa/Monrovia", "Europe/Dublin"])
+def test_a_stretch_holds_its_instant_and_has_the_zones_offset(name):
+    for instant in range(86_400, 2_000_000_000, 9_999_991):
+        stretch = stretch_at(zone(name), instant)
+        assert stretch.start <= instant < stretch.end
+        assert datetime.fromtimestamp(instant, zone(name)).utcoffset() == timedelta(0, stretch.offset_seconds)
 
 
 def test_no_zone_changes_its_offset_twice_between_two_probes():

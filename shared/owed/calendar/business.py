@@ -1,5 +1,6 @@
 """Business days: which days a calendar includes, and where a period on any other day goes."""
 
+import warnings
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache, partial
@@ -23,11 +24,13 @@ class BusinessDays:
     """The included days of the week; 0 is Monday."""
     excluded: frozenset[date]
     roll: Roll
+    roll_stated: bool = True
+    """False where `skip` is only the default, which a weekly or rarer job may not lean on."""
 
 
 @lru_cache(maxsize=1_024)
 def business_days(
-    weekdays: tuple[str, ...] | None, excluded: tuple[date, ...], roll: str | None
+    weekdays: tuple[str, ...] | None, excluded: tuple[date, ...] | frozenset[date], roll: str | None
 ) -> BusinessDays:
     """`weekdays` of None includes all seven. `excluded` holds the holidays too."""
     if roll not in _ROLLS:
@@ -35,7 +38,7 @@ def business_days(
     numbers = EVERY_WEEKDAY if weekdays is None else frozenset(map(_weekday_number, weekdays))
     if not numbers:
         raise Invalid("the calendar includes no weekday, so the job would have no period")
-    return BusinessDays(numbers, frozenset(excluded), _ROLLS[roll])
+    return BusinessDays(numbers, frozenset(excluded), _ROLLS[roll], roll_stated=roll is not None)
 
 
 def _weekday_number(name: str) -> int:
@@ -65,7 +68,9 @@ def holiday_dates(code: str, first_year: int, last_year: int) -> tuple[date, ...
     if dash and part not in parts:
         known = f"it has {', '.join(parts.values())}" if parts else f"write just {place}"
         raise Invalid(f"{place} has no subdivision {part[:_LONGEST_CODE]!r}: {known}")
-    return tuple(sorted(load(subdiv=parts.get(part), years=range(first_year, last_year + 1))))
+    # The library warns of years whose movable feasts are not announced yet, and gives the fixed ones.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return tuple(sorted(load(subdiv=parts.get(part), years=range(first_year, last_year + 1))))
 
 
 @lru_cache(maxsize=1_024)

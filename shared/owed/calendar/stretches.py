@@ -3,6 +3,7 @@
 Instants here are whole seconds since 1970 in UTC. An instant plus its offset is a wall time.
 """
 
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -36,6 +37,8 @@ def stretch_at(zone: ZoneInfo, instant: int) -> Stretch:
 
 @lru_cache(maxsize=8_192)
 def _block(zone: ZoneInfo, number: int) -> tuple[Stretch, ...]:
+    if (fixed := zone.utcoffset(None)) is not None:
+        return (Stretch(-sys.maxsize, sys.maxsize, fixed // _SECOND, 0, repeated=False),)
     start, end = number * _BLOCK_SECONDS, (number + 1) * _BLOCK_SECONDS
     # Begin early: a repeated hour may reach into the block from the one before.
     return tuple(
