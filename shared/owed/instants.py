@@ -1,7 +1,7 @@
 """Instants and durations as users write them."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from owed.errors import Invalid
 
@@ -17,6 +17,26 @@ _LONGEST = timedelta(days=36_500)
 
 def format_instant(instant: datetime) -> str:
     return instant.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def parse_instant(text: str, zone: tzinfo = UTC) -> datetime:
+    """Read an ISO instant. A date means its midnight, and no offset means the given zone."""
+    try:
+        written = datetime.fromisoformat(text.strip().upper())
+        instant = (written if written.tzinfo else written.replace(tzinfo=zone)).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise Invalid(f"{text[:60]!r} is not a time: write 2025-09-02 or 2025-09-02T04:00:00Z") from None
+    if not EARLIEST <= instant < LATEST:
+        raise Invalid(f"{text!r} is out of range: use a time between the years 1970 and 9000")
+    return instant
+
+
+def parse_date(text: str) -> date | None:
+    """The date, where the text is a date and nothing more."""
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        return None
 
 
 def parse_duration(text: str) -> timedelta:

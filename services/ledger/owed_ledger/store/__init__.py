@@ -1,0 +1,1 @@
+"""PostgreSQL: the event log, its projections and their migrations."""
