@@ -42,7 +42,7 @@ def problems_of(error: ValidationError, name: str, node: Node) -> list[Problem]:
         line, path = _locate(node, [part for part in details["loc"] if part != "[key]"])
         if details["type"] == "missing":
             path.append(str(details["loc"][-1]))
-        problems.append(Problem(line, ".".join([name, *path]), _cause(details)))
+        problems.append(Problem(line, ".".join([name, *path]), cause_of(details)))
     return problems
 
 
@@ -70,7 +70,7 @@ def _follow(node: Node, location: list[int | str]) -> tuple[int, list[str]]:
     return node.line, path
 
 
-def _cause(details: ErrorDetails) -> str:
+def cause_of(details: ErrorDetails) -> str:
     kind, location = details["type"], details["loc"]
     if kind == "extra_forbidden":
         key = str(location[-1])

@@ -6,7 +6,7 @@ import re
 import yaml
 
 from owed.jobfile.source import Problem
-from owed.jobfile.tree import Node, Unreadable, read_documents
+from owed.jobfile.tree import TOO_DEEP, Node, Unreadable, read_documents
 
 # `*name` is an alias; any other value that starts with * or @ is a schedule that YAML cannot read.
 _BARE_SCHEDULE = re.compile(r"^( *schedule: +)((?:@|\*(?![\w-]))[^#\n]{0,500})", re.MULTILINE)
@@ -53,6 +53,8 @@ def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> Problem:
     mark = error.context_mark if unclosed else error.problem_mark
     index = min(mark.line if mark else 0, len(lines) - 1)
     line, cause = lines[index], f"not valid YAML ({error.problem})"
+    if "nesting depth" in cause:  # The scanner reads ahead, and can meet its own limit before ours.
+        return Problem(index + 1, "", TOO_DEEP)
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Problem(index + 1, "", "the line is indented with a tab; YAML needs spaces")
     bare = _BARE_VALUE.match(line)

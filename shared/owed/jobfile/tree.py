@@ -14,6 +14,7 @@ from owed.jobfile.source import Problem
 MOST_DEPTH = 32
 MOST_NODES = 2_000_000
 MOST_EXPANDED_CHARACTERS = 64_000_000
+TOO_DEEP = f"the file is nested deeper than the limit of {MOST_DEPTH} levels"
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
@@ -144,7 +145,7 @@ class _Builder:
 
     def _nest(self, height: int, line: int) -> None:
         if len(self.stack) - 1 + height > MOST_DEPTH:
-            raise Unreadable(line, f"the file is nested deeper than the limit of {MOST_DEPTH} levels")
+            raise Unreadable(line, TOO_DEEP)
         self.stack[-1].height = max(self.stack[-1].height, height + 1)
 
     def _refuse_tag(self, line: int) -> None:

@@ -26,7 +26,7 @@ from owed.states import Order
 CatchUp = Literal["off", "once", "every"]
 
 MOST_DEFINITION_BYTES = 262_144
-_ROLL_YEARS = 10
+_HOLIDAY_YEARS_AHEAD = 30
 
 
 class JobDefinition(Definition):
@@ -121,14 +121,15 @@ class JobDefinition(Definition):
         return self
 
     def check_calendar(self, year: int) -> None:
-        """Refuse a calendar that, from `year` on, would cost a weekly or rarer job a period unasked."""
+        """Refuse a calendar that leaves no period, or from `year` on costs a rare job one unasked."""
         if self.calendar is None:
             return
-        excluded = frozenset(self.calendar.excluded)
-        if self.calendar.holidays:
-            excluded |= frozenset(holiday_dates(self.calendar.holidays, year, year + _ROLL_YEARS))
-        days = business_days(self.calendar.weekdays, excluded, self.calendar.roll)
-        check_roll(self.schedule, self.timezone, days, year)
+        code = self.calendar.holidays
+        holidays = holiday_dates(code, year, year + _HOLIDAY_YEARS_AHEAD) if code else ()
+        days = business_days(self.calendar.weekdays, self.calendar.excluded + holidays, self.calendar.roll)
+        if self.calendar.roll is None:
+            check_roll(self.schedule, self.timezone, days, year)
+        timetable(self.schedule, self.timezone, days)
 
     def warnings(self) -> list[str]:
         """What is allowed, but may not be what the author expects."""
