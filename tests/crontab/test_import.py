@@ -82,6 +82,7 @@ def test_a_bare_percent_starts_the_input_and_is_reported(imported, written, comm
         ("0~30 * * * * ./a", "not imported: schedule:"),
         ("0 0 12 * * * ./a", "not imported: there are more than five"),
         ("* * * * ./a", "not imported: this is neither"),
+        ("30\xa02 * * * 5 ./a", "not imported: this is neither"),
         ("export A=1", "not imported: this is neither"),
         ("@daily %input", "not imported: command:"),
         ("OWED_URL=x", "not imported: variables that start with OWED_"),

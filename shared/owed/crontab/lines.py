@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 _VARIABLE = re.compile(r"""("[^"=]+"|'[^'=]+'|[^ \t=]+)[ \t]*=(.*)""")
 # cronie lets a dash before the schedule keep an entry out of the system log.
-_ENTRY = re.compile(r"-?(@[A-Za-z]+|[0-9*~][^ \t]*(?:[ \t]+[^ \t]+){4})[ \t]+(.+)")
+_ENTRY = re.compile(r"-?(@[A-Za-z]+|[0-9*~]\S*(?:[ \t]+\S+){4})[ \t]+(.+)")
 _HEADING = re.compile(r"\bdow\s+(user\S*\s+)?command|\*\s+\*\s+(user\S*\s+)?command to be executed", re.I)
 _DISABLED = re.compile(r"\w+=|@[a-z]+\s|(?:[0-9*][0-9*,/-]*\s+){3}")
 

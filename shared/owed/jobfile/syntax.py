@@ -57,6 +57,12 @@ def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> Problem:
         return Problem(index + 1, "", TOO_DEEP)
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return Problem(index + 1, "", "the line is indented with a tab; YAML needs spaces")
+    # A key with the wrong space after it reads as text that runs on, so the error shows on the next line.
+    for near in range(max(index - 1, 0), index + 1):
+        if "\xa0" in lines[near]:
+            return Problem(near + 1, "", f"{cause}; the line has a no-break space, and YAML needs plain ones")
+    if line.startswith("```"):
+        return Problem(index + 1, "", "remove the ``` lines, which belong to the page that this came from")
     bare = _BARE_VALUE.match(line)
     if "simple key" in (error.context or ""):
         return Problem(index + 1, "", f"{cause}; write `key: value`, with a space after the colon")
