@@ -7,11 +7,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from owed.agent.agent import Agent
+    from owed.agent.run import Confirmed, NoEffect, NothingFound, OutcomeUnknown, Run
     from owed.errors import NotFound, OwedError, Refused, Unavailable
 
-__all__ = ["NotFound", "OwedError", "Refused", "Unavailable"]
+__all__ = [
+    "Agent",
+    "Confirmed",
+    "NoEffect",
+    "NotFound",
+    "NothingFound",
+    "OutcomeUnknown",
+    "OwedError",
+    "Refused",
+    "Run",
+    "Unavailable",
+]
 
 _HOMES = {
+    "Agent": "agent.agent",
+    "Confirmed": "agent.run",
+    "NoEffect": "agent.run",
+    "NothingFound": "agent.run",
+    "OutcomeUnknown": "agent.run",
+    "Run": "agent.run",
     "NotFound": "errors",
     "OwedError": "errors",
     "Refused": "errors",

@@ -46,6 +46,8 @@ async def keep_running(name: str, session: Callable[[], Awaitable[object]]) -> N
             if str(error) != last_complaint:
                 log.warning("%s: %s; trying again", name, error, exc_info=not isinstance(error, OwedError))
             last_complaint = str(error)
+        else:
+            pause_seconds, last_complaint = _FIRST_PAUSE_SECONDS, None
         await asyncio.sleep(pause_seconds)
         pause_seconds = min(pause_seconds * 2, _LONGEST_PAUSE_SECONDS)
 

@@ -1,1 +1,5 @@
-"""Runs shell commands, as one handler of an agent."""
+"""The agent that runs shell commands."""
+
+from owed_agent.commands import command_agent
+
+__all__ = ["command_agent"]

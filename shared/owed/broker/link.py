@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from aio_pika import IncomingMessage
+from aio_pika import Connection, IncomingMessage, RobustConnection
+from aio_pika.abc import TimeoutType
 from aiormq.exceptions import AMQPError, ChannelInvalidStateError
 from faststream import AckPolicy
 from faststream.rabbit import Channel, RabbitBroker, RabbitExchange, RabbitMessage, RabbitQueue
@@ -33,6 +34,13 @@ _FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError)
 # The link reports a fault once, in plain words. The client libraries would add tracebacks.
 for _library in ("aiormq", "aio_pika"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+
+class _OneConnection(RobustConnection):
+    """FastStream needs the robust class. This one never reconnects, not even after a cancelled start."""
+
+    async def connect(self, timeout: TimeoutType = None) -> None:
+        await Connection.connect(self, timeout)
 
 
 class Link:
@@ -83,7 +91,7 @@ class Link:
     ) -> RabbitSubscriber:
         """Hand each delivery to the handler, which must see that it is acknowledged.
 
-        The subscriber that comes back can be stopped and started again.
+        The subscriber that comes back is for `pause` and `resume`.
         """
         channel = Channel(prefetch_count=prefetch)
         subscriber = self._inbound.subscriber(
@@ -102,6 +110,7 @@ class Link:
             except Exception as error:  # FastStream would swallow it, and the delivery would hang for ever.
                 self._break(error)
 
+        subscriber.running = True  # Until then FastStream discards deliveries, and the first may be quick.
         with self._plainly():
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await subscriber.start()
@@ -112,6 +121,21 @@ class Link:
                 raw = await declared.channel.get_underlay_channel()
         raw.on_consumer_cancel_callbacks.add(lambda _: self._lost(f"queue {queue.name} is gone"))
         return subscriber
+
+    async def pause(self, subscriber: RabbitSubscriber) -> None:
+        """Take no more deliveries. Unlike with `stop()`, those on their way still reach the handler."""
+        if subscriber._queue_obj and (tag := subscriber._consumer_tag):
+            subscriber._consumer_tag = None
+            with self._plainly():
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await subscriber._queue_obj.cancel(tag)
+
+    async def resume(self, subscriber: RabbitSubscriber) -> None:
+        if not subscriber._consumer_tag:
+            subscriber.running = True
+            with self._plainly():
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    await subscriber.start()
 
     async def publish(
         self,
@@ -145,16 +169,24 @@ class Link:
         with self._plainly():
             await delivery.ack()
 
+    async def give_back(self, delivery: IncomingMessage) -> None:
+        """Return the delivery to its queue, where it keeps its expiry."""
+        with self._plainly():
+            await delivery.nack(requeue=True)
+
     def _broker(self, address: URL, name: str) -> RabbitBroker:
-        return RabbitBroker(
+        broker = RabbitBroker(
             str(address),
-            client_properties={"connection_name": name},
             timeout=PATIENCE_SECONDS,
             graceful_timeout=0.1,
             on_close=[self._closed],
             logger=None,
             apply_types=False,
         )
+        broker._connection_kwargs.update(
+            connection_class=_OneConnection, client_properties={"connection_name": name}
+        )
+        return broker
 
     def _closed(self, _: object, cause: BaseException | None) -> None:
         self._lost(str(cause or "") or "the connection was closed")
