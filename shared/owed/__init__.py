@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from owed.agent.agent import Agent
     from owed.agent.run import Confirmed, NoEffect, NothingFound, OutcomeUnknown, Run
-    from owed.errors import NotFound, OwedError, Refused, Unavailable
+    from owed.client import Client
+    from owed.errors import Denied, Invalid, NotFound, OwedError, Refused, Unavailable
 
 __all__ = [
     "Agent",
+    "Client",
     "Confirmed",
+    "Denied",
+    "Invalid",
     "NoEffect",
     "NotFound",
     "NothingFound",
@@ -31,6 +35,9 @@ _HOMES = {
     "NothingFound": "agent.run",
     "OutcomeUnknown": "agent.run",
     "Run": "agent.run",
+    "Client": "client",
+    "Denied": "errors",
+    "Invalid": "errors",
     "NotFound": "errors",
     "OwedError": "errors",
     "Refused": "errors",

@@ -1,0 +1,52 @@
+"""What the HTTP API and its client agree on, beyond commands, results and views."""
+
+from ipaddress import ip_address
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from owed.commands import MOST_COMMAND_BYTES
+from owed.errors import Invalid
+from owed.views import Progress
+
+T = TypeVar("T")
+
+PREFIX = "/api/v1"
+MOST_PER_PAGE = 1_000
+API_OWNER = "api"
+"""The default owner of a job that is put through the API."""
+
+
+class Problem(BaseModel):
+    """`code` names a kind of `owed.OwedError`."""
+
+    code: str
+    message: str
+
+
+class ErrorBody(BaseModel):
+    error: Problem
+
+
+class Line(BaseModel, Generic[T]):
+    """One line of a long task's answer, with one key. The last line is the report, or an error."""
+
+    progress: Progress | None = None
+    report: T | None = None
+    error: Problem | None = None
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".").rpartition(".")[2] == "localhost"
+
+
+def check_size(command: bytes) -> bytes:
+    if len(command) > MOST_COMMAND_BYTES:
+        raise Invalid(
+            f"the request is larger than the limit of {MOST_COMMAND_BYTES // 2**20} MiB:"
+            " split the jobs among several files, each with its own owner"
+        )
+    return command

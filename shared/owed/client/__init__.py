@@ -1,0 +1,19 @@
+"""The Python client of the HTTP API."""
+
+from owed.client.administration import Administration
+from owed.client.jobs import Jobs
+from owed.client.periods import Periods
+from owed.client.plans import Plans
+
+__all__ = ["Client"]
+
+
+class Client(Jobs, Periods, Plans, Administration):
+    """Does what the `owed` command does. Every error is an `owed.OwedError`.
+
+    What is not given comes from OWED_URL, OWED_TOKEN and OWED_WORKSPACE, or else from the local home.
+
+        with owed.Client() as client:
+            for row in client.periods("daily-update", owed=True):
+                print(row.period, row.state)
+    """
