@@ -1,0 +1,90 @@
+"""Publishes every event of the log to the feed, in order and out of the offers' way."""
+
+import asyncio
+import time
+from collections import deque
+from typing import NoReturn
+
+from owed.broker.topology import FEED
+from owed.clock import Clock
+from owed.feed.publishing import FeedLink
+from owed.feed.routing import message_body, routing_key
+from owed.running import first_of, nap
+from owed.settings import Settings
+from owed_ledger.reading.access import LOG_CHANNEL, Connection, Database, listen, open_database
+from owed_ledger.reading.feed import Feed
+from owed_ledger.reading.leadership import lead
+
+BURST_EVENTS = 200
+QUIET_SECONDS = 0.5
+LONGEST_DELAY_SECONDS = 5.0
+_SLICE_EVENTS = 100
+_LOOK_SECONDS = 0.1
+_IDLE_SECONDS = 1.0
+
+
+class Courtesy:
+    """Holds the feed back, for a bounded time, while the log grows fast: runs are starting then."""
+
+    def __init__(self, head: int) -> None:
+        self._allowed = self._mark = head
+        self._marked_at = self._busy_until = float("-inf")
+        self._held: deque[tuple[float, int]] = deque()
+
+    def allowed(self, head: int, now_seconds: float) -> int:
+        """The position up to which to publish."""
+        fast = head - self._mark >= BURST_EVENTS
+        if fast:
+            self._busy_until = now_seconds + QUIET_SECONDS
+        if fast or now_seconds - self._marked_at >= QUIET_SECONDS:
+            self._mark, self._marked_at = head, now_seconds
+        self._held.append((now_seconds, head))
+        delay_seconds = LONGEST_DELAY_SECONDS if now_seconds < self._busy_until else 0
+        while self._held and self._held[0][0] <= now_seconds - delay_seconds:
+            self._allowed = self._held.popleft()[1]
+        return self._allowed
+
+
+async def publish_feed(settings: Settings, clock: Clock) -> NoReturn:
+    """One session, which ends at any fault. It paces itself by real time, whatever the clock says."""
+    url, grown, link = settings.database(), asyncio.Event(), FeedLink(settings.broker(), "feed")
+
+    async def session(_: object) -> NoReturn:
+        await link.declare_exchange(FEED)
+        async with open_database(url, "feed") as database, lead(database, "feed"):
+            await first_of(_follow(database, link, grown), listen(url, "feed", LOG_CHANNEL, grown))
+
+    await link.run(session)
+
+
+async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> NoReturn:
+    feed, connection = Feed(), database.connection
+    latest = await database.call(_published, connection)
+    cursor = max(latest.values(), default=0)
+    courtesy = Courtesy(await database.call(feed.refresh, connection))
+    while True:
+        head = await database.call(feed.refresh, connection)
+        through = min(courtesy.allowed(head, time.monotonic()), cursor + _SLICE_EVENTS)
+        if through > cursor:
+            events = await database.call(feed.read, connection, cursor, through, latest)
+            await link.publish_in_order((routing_key(event), message_body(event)) for event in events)
+            await database.call(_advance, connection, {event.workspace: event.position for event in events})
+            cursor = through
+        elif head > cursor:
+            await asyncio.sleep(_LOOK_SECONDS)
+        if cursor >= head:
+            await nap(grown, _IDLE_SECONDS)
+
+
+def _published(connection: Connection) -> dict[str, int]:
+    # A cursor that a crash sets back costs only repeats, so its commits need not wait for the disk.
+    connection.execute("SET synchronous_commit = off")
+    return dict(connection.execute("SELECT workspace, position FROM feed_published"))
+
+
+def _advance(connection: Connection, latest: dict[str, int]) -> None:
+    connection.execute(
+        "INSERT INTO feed_published SELECT * FROM unnest(%s::text[], %s::bigint[])"
+        " ON CONFLICT (workspace) DO UPDATE SET position = excluded.position",
+        (list(latest), list(latest.values())),
+    )

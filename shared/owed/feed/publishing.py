@@ -1,0 +1,56 @@
+"""A link that publishes many of the feed's messages for the price of few."""
+
+import asyncio
+from collections.abc import Iterable
+
+from aiormq.abc import ChannelFrame, FrameType
+from aiormq.channel import Channel
+from aiormq.exceptions import DeliveryError
+from pamqp.body import ContentBody
+from pamqp.commands import Basic
+from pamqp.header import ContentHeader
+
+from owed.broker.link import PATIENCE_SECONDS, Link
+from owed.broker.topology import FEED
+from owed.feed.cloudevent import CONTENT_TYPE
+
+_PROPERTIES = Basic.Properties(content_type=CONTENT_TYPE, delivery_mode=2)
+
+
+class FeedLink(Link):
+    async def publish_in_order(self, messages: Iterable[tuple[str, bytes]]) -> None:
+        """Publish each (routing key, body) to the feed, and wait until the broker has answered for all.
+
+        `publish` costs a task and a system call a message, and the broker sends back what no queue takes.
+        Here the frames of all the messages leave in one write.
+        """
+        with self._plainly():
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                exchange = await self._outbound.declare_exchange(FEED)
+                channel = await exchange.channel.get_underlay_channel()
+                assert isinstance(channel, Channel)
+                async with channel.lock:
+                    confirmations = await _write(channel, messages)
+                answers = await asyncio.gather(*confirmations, return_exceptions=True)
+            for answer in answers:
+                # A refusal comes from somebody's full queue, which must not hold up everybody else.
+                if isinstance(answer, Exception) and not isinstance(answer, DeliveryError):
+                    raise answer
+                if isinstance(answer, asyncio.CancelledError):
+                    raise ConnectionError("the channel was closed")
+
+
+async def _write(channel: Channel, messages: Iterable[tuple[str, bytes]]) -> list[asyncio.Future[object]]:
+    frames: list[FrameType | ContentBody] = []
+    confirmations = []
+    for key, body in messages:
+        frames += (
+            Basic.Publish(exchange=FEED.name, routing_key=key),
+            ContentHeader(body_size=len(body), properties=_PROPERTIES),
+            *channel._split_body(body),
+        )
+        channel.delivery_tag += 1
+        confirmations.append(channel.create_future())
+        channel.confirmations[channel.delivery_tag] = confirmations[-1]
+    await channel.write_queue.put(ChannelFrame.marshall(channel.number, frames))
+    return confirmations

@@ -1,0 +1,34 @@
+"""The feed's routing keys, and a subscriber's queue."""
+
+from uuid import uuid4
+
+from faststream.rabbit import RabbitQueue
+
+from owed.broker.topology import private_queue, word
+from owed.feed.cloudevent import LedgerEvent
+
+NO_JOB = "-"
+"""In the job's place, for the events of a workspace or a plan. No name can begin with it."""
+LARGEST_MESSAGE_BYTES = 2**20
+"""A larger event is published without its `data`, so that no limit of the broker can stop the feed."""
+
+# What a full queue drops, its subscriber reads from the API.
+_BOUNDS = {"x-max-length": 10_000, "x-max-length-bytes": 32 * 2**20}
+
+
+def routing_key(event: LedgerEvent) -> str:
+    return f"{word(event.workspace)}.{word(event.job or NO_JOB)}.{event.type}"
+
+
+def workspace_key(workspace: str) -> str:
+    return f"{word(workspace)}.#"
+
+
+def subscriber_queue(workspace: str, name: str) -> RabbitQueue:
+    return private_queue(f"owed.subscriber.{word(workspace)}.{word(name)}.{uuid4().hex}", **_BOUNDS)
+
+
+def message_body(event: LedgerEvent) -> bytes:
+    to_json = event.__pydantic_serializer__.to_json
+    body = to_json(event)
+    return body if len(body) <= LARGEST_MESSAGE_BYTES else to_json(event, exclude={"data"})
