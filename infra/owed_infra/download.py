@@ -71,7 +71,8 @@ def main(folder: Path) -> None:
         with locked(folder.parent):
             if not folder.exists():
                 with Progress(*columns, console=Console(stderr=True)) as progress:
-                    asyncio.run(install(folder, DownloadBar(progress)))
+                    bar = DownloadBar(progress)  # type: ignore[abstract]  # The other callbacks are optional.
+                    asyncio.run(install(folder, bar))
     except Exception as error:  # rattler's errors have no common base
         print(" ".join(str(error).split()))
         sys.exit(1)

@@ -139,6 +139,7 @@ class RabbitMQ(Server):
             "RABBITMQ_CONF_ENV_FILE": str(self.folder / "rabbitmq-env.conf"),
             "RABBITMQ_ADVANCED_CONFIG_FILE": str(self.folder / "advanced.config"),
             "RABBITMQ_ENABLED_PLUGINS_FILE": str(self.folder / "enabled_plugins"),
-            "RABBITMQ_MNESIA_BASE": str(self.folder / "data"),
+            # Relative, because the disk monitor pastes it into a shell command, where a quote would hang.
+            "RABBITMQ_MNESIA_BASE": "data",
             "RABBITMQ_LOG_BASE": str(self.folder),
         }

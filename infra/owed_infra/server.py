@@ -23,6 +23,8 @@ START_SECONDS = 150
 STOP_SECONDS = 30
 ABORT_SECONDS = 2
 CAUSE_CHARACTERS = 400
+LAST_LINE = r"(?m)^(.+)\s*\Z"
+SECRET = r"[0-9a-f]{64}"
 
 
 class Access(BaseModel):
@@ -68,8 +70,8 @@ class Server(ABC):
     port_names: ClassVar[tuple[str, ...]]
     main_process_name: ClassVar[str]
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
-    cause_pattern: ClassVar[str] = r"(.+)\s*\Z"
-    """Finds the cause of a failed start in the log."""
+    cause_pattern: ClassVar[str] = LAST_LINE
+    """Finds the cause of a failed start in the log. If it finds none, the last line stands in."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -164,9 +166,10 @@ class Server(ABC):
         write_private(self._access_file, access.model_dump_json())
 
     def _failure(self) -> Unavailable:
-        found = re.search(self.cause_pattern, self.log.read_text(errors="replace"))
+        log = self.log.read_text(errors="replace")
+        found = re.search(self.cause_pattern, log) or re.search(LAST_LINE, log)
         cause = " ".join(found[1].split()) if found else "it ended without giving a cause"
-        cause = re.sub(r"[0-9a-f]{64}", "***", cause)[:CAUSE_CHARACTERS].rstrip(".")
+        cause = re.sub(SECRET, "***", cause)[:CAUSE_CHARACTERS].rstrip(".")
         return Unavailable(f"{self.title} did not start: {cause}. See {self.log}")
 
 
