@@ -56,7 +56,7 @@ class RabbitMQ(Server):
     title = "RabbitMQ"
     port_names = ("amqp", "management", "distribution")
     main_process_name = "beam.smp"
-    cause_pattern = r"(?s)(?:BOOT FAILED\s+=+|\A(?!.*BOOT FAILED))\s*(.+?)(?:\n\n|\Z)"
+    cause_pattern = r"(?m)(?:\[error\] \S+ +- |^BOOT FAILED\s+=+\s+)(.+)"
 
     def __init__(
         self, folder: Path, *, name: str = "owed", cluster: Epmd | None = None, extra_config: str = ""

@@ -71,7 +71,7 @@ class Server(ABC):
     main_process_name: ClassVar[str]
     stop_signal: ClassVar[signal.Signals] = signal.SIGTERM
     cause_pattern: ClassVar[str] = LAST_LINE
-    """Finds the cause of a failed start in the log. If it finds none, the last line stands in."""
+    """Finds the causes of a failed start in the log. If it finds none, the last line stands in."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -167,8 +167,8 @@ class Server(ABC):
 
     def _failure(self) -> Unavailable:
         log = self.log.read_text(errors="replace")
-        found = re.search(self.cause_pattern, log) or re.search(LAST_LINE, log)
-        cause = " ".join(found[1].split()) if found else "it ended without giving a cause"
+        found = re.findall(self.cause_pattern, log) or re.findall(LAST_LINE, log)
+        cause = " ".join("; ".join(found).split()) or "it ended without giving a cause"
         cause = re.sub(SECRET, "***", cause)[:CAUSE_CHARACTERS].rstrip(".")
         return Unavailable(f"{self.title} did not start: {cause}. See {self.log}")
 
