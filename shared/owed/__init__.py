@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from owed.agent.run import Confirmed, NoEffect, NothingFound, OutcomeUnknown, Run
     from owed.client import Client
     from owed.errors import Denied, Invalid, NotFound, OwedError, Refused, Unavailable
+    from owed.feed import LedgerEvent
+    from owed.feed.subscription import subscribe
 
 __all__ = [
     "Agent",
@@ -18,6 +20,7 @@ __all__ = [
     "Confirmed",
     "Denied",
     "Invalid",
+    "LedgerEvent",
     "NoEffect",
     "NotFound",
     "NothingFound",
@@ -26,6 +29,7 @@ __all__ = [
     "Refused",
     "Run",
     "Unavailable",
+    "subscribe",
 ]
 
 _HOMES = {
@@ -42,6 +46,8 @@ _HOMES = {
     "OwedError": "errors",
     "Refused": "errors",
     "Unavailable": "errors",
+    "LedgerEvent": "feed",
+    "subscribe": "feed.subscription",
 }
 
 

@@ -7,17 +7,15 @@ from typing import NoReturn
 
 from owed.broker.topology import FEED
 from owed.clock import Clock
-from owed.feed.publishing import FeedLink
-from owed.feed.routing import message_body, routing_key
+from owed.feed.link import FeedLink
+from owed.feed.routing import BURST_EVENTS, LONGEST_DELAY_SECONDS, message_body, routing_key
 from owed.running import first_of, nap
 from owed.settings import Settings
 from owed_ledger.reading.access import LOG_CHANNEL, Connection, Database, listen, open_database
 from owed_ledger.reading.feed import Feed
 from owed_ledger.reading.leadership import lead
 
-BURST_EVENTS = 200
 QUIET_SECONDS = 0.5
-LONGEST_DELAY_SECONDS = 5.0
 _SLICE_EVENTS = 100
 _LOOK_SECONDS = 0.1
 _IDLE_SECONDS = 1.0

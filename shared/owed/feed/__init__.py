@@ -1,5 +1,5 @@
 """The feed: the ledger's events as CloudEvents, and how to follow them."""
 
-from owed.feed.cloudevent import EventPage, LedgerEvent, Subscriber, matching_types
+from owed.feed.cloudevent import Bookmark, EventPage, LedgerEvent, Subscriber, matching_types
 
-__all__ = ["EventPage", "LedgerEvent", "Subscriber", "matching_types"]
+__all__ = ["Bookmark", "EventPage", "LedgerEvent", "Subscriber", "matching_types"]

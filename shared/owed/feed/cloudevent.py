@@ -22,6 +22,7 @@ from owed.jobs import STORED
 
 CONTENT_TYPE = "application/cloudevents+json"
 LAST_POSITION = 2**63 - 1
+LONGEST_WAIT_SECONDS = 25
 PRIVATE_FIELDS = {"slots"}
 """Slots are numbered across all workspaces, and mean nothing outside the ledger."""
 
@@ -73,13 +74,17 @@ class EventPage(BaseModel):
     next: int = Field(description="Where to go on: pass it as `after`, or as `before` when newest first.")
     more: bool = Field(description="False once the scan has reached the end of the log.")
     head: int = Field(description="The position of the log's latest event.")
+    source: str = Field(description="The ledger, as each of its events names it.")
 
 
-class Subscriber(BaseModel):
-    """A name that follows the feed, and has handled every event up to `position`."""
+class Bookmark(BaseModel):
+    """Every event up to `position` has been handled."""
 
+    position: int = Field(ge=0, le=LAST_POSITION)
+
+
+class Subscriber(Bookmark):
     name: str
-    position: int
 
 
 @cache

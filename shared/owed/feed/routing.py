@@ -1,4 +1,4 @@
-"""The feed's routing keys, and a subscriber's queue."""
+"""The feed on the broker: routing keys, message bodies, limits, and a subscriber's queue."""
 
 from uuid import uuid4
 
@@ -11,6 +11,9 @@ NO_JOB = "-"
 """In the job's place, for the events of a workspace or a plan. No name can begin with it."""
 LARGEST_MESSAGE_BYTES = 2**20
 """A larger event is published without its `data`, so that no limit of the broker can stop the feed."""
+BURST_EVENTS = 200
+LONGEST_DELAY_SECONDS = 5.0
+"""While the log grows by bursts of that many events, the feed runs this far behind it."""
 
 # What a full queue drops, its subscriber reads from the API.
 _BOUNDS = {"x-max-length": 10_000, "x-max-length-bytes": 32 * 2**20}

@@ -48,7 +48,7 @@ class Feed:
         self._lock = threading.Lock()
         self._slots: dict[int, _Place] = {}
         self._source = ""
-        self._head: int = 0
+        self._head = 0
         self._stamp: bytes | None = None
 
     def refresh(self, connection: Connection) -> int:
@@ -60,7 +60,7 @@ class Feed:
             if head > self._head:
                 self._learn_slots(connection, head)
             self._source, self._head, self._stamp = f"urn:owed:{identity}", head, stamp
-            return self._head
+            return int(head)
 
     def read(
         self, connection: Connection, after: int, through: int, latest: dict[str, int]
@@ -102,7 +102,8 @@ class Feed:
                     reached = heading.position
                     break
         items = self._fetch(connection, workspace, chosen, sorted(passed)) if chosen else []
-        return EventPage(items=items, next=reached, more=bool(span) and reached != span[-1], head=head)
+        more = bool(span) and reached != span[-1]
+        return EventPage(items=items, next=reached, more=more, head=head, source=self._source)
 
     def _fetch(
         self, connection: Connection, workspace: str, chosen: list[int], passed: list[int]

@@ -1,8 +1,9 @@
-"""A link that publishes many of the feed's messages for the price of few."""
+"""A link that publishes and acknowledges the feed's many small messages in bulk."""
 
 import asyncio
 from collections.abc import Iterable
 
+from aio_pika import IncomingMessage
 from aiormq.abc import ChannelFrame, FrameType
 from aiormq.channel import Channel
 from aiormq.exceptions import DeliveryError
@@ -38,6 +39,11 @@ class FeedLink(Link):
                     raise answer
                 if isinstance(answer, asyncio.CancelledError):
                     raise ConnectionError("the channel was closed")
+
+    async def acknowledge_through(self, delivery: IncomingMessage) -> None:
+        """Acknowledge the delivery and all before it."""
+        with self._plainly():
+            await delivery.ack(multiple=True)
 
 
 async def _write(channel: Channel, messages: Iterable[tuple[str, bytes]]) -> list[asyncio.Future[object]]:
