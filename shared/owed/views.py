@@ -215,3 +215,27 @@ class SetAside(BaseModel):
     cause: str
     size: int
     excerpt: str
+
+
+class Progress(BaseModel):
+    """How far a replay (in events) or an audit (in destinations) has come."""
+
+    done: int
+    total: int
+
+
+class ReplayReport(BaseModel):
+    """`differences` counts the rows that a verification found to be wrong. A rebuild compares nothing."""
+
+    events: int
+    seconds: float
+    differences: int
+    examples: list[str]
+
+
+class AuditReport(BaseModel):
+    """One fault may span many periods. `examples` describes the first few."""
+
+    periods: int
+    faults: int
+    examples: list[str]

@@ -61,6 +61,7 @@ CREATE TABLE records (
     CHECK (state <> 'completed' OR stage IS NOT NULL)
 );
 CREATE INDEX records_open ON records (state, slot, period) WHERE open;
+CREATE INDEX records_disposed ON records (state, slot, period) WHERE NOT open AND state <> 'completed';
 CREATE INDEX records_reconciling ON records (slot, period) WHERE offer IS NOT NULL AND state <> 'pending';
 CREATE INDEX records_planned ON records (plan, state) WHERE plan IS NOT NULL;
 
