@@ -1,10 +1,11 @@
 """Settings: `OWED_*` variables first, then what the local stack left in its home folder."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from owed.errors import Invalid, Unavailable
@@ -14,6 +15,8 @@ SERVERS_FILE = "servers.env"
 CONSOLE_FILE = "console.env"
 """Written by the console: OWED_URL and OWED_TOKEN."""
 
+_ANY_CASE = BeforeValidator(lambda text: text and text.lower())
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="OWED_", env_ignore_empty=True)
@@ -22,8 +25,11 @@ class Settings(BaseSettings):
     workspace: str = "default"
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
+    listen: str | None = None
     url: str | None = None
     token: str | None = Field(default=None, repr=False)
+    log_format: Annotated[Literal["plain", "json"], _ANY_CASE] = "plain"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"] | None, _ANY_CASE] = None
 
     @classmethod
     def load(cls) -> "Settings":

@@ -122,7 +122,7 @@ class Connection:
                 method,
                 path,
                 params={name: value for name, value in (query or {}).items() if value is not None},
-                content=body and check_size(body.model_dump_json(exclude_defaults=True).encode()),
+                content=check_size(body.model_dump_json(exclude_defaults=True).encode()) if body else None,
                 headers={"Idempotency-Key": key} if key else None,
             )
             _raise_error(response)

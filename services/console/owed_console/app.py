@@ -1,0 +1,38 @@
+"""The web application, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from owed.api import PREFIX
+from owed_console import health
+from owed_console.api import checks, commands, queries, tokens
+from owed_console.api.callers import BearerGuard
+from owed_console.api.errors import ERROR_RESPONSES, handle_errors
+from owed_console.api.schema import complete_schema
+from owed_console.console import Console
+from owed_console.limits import BodyLimit
+
+_API_ROUTERS = (queries.router, commands.router, tokens.router, checks.router)
+
+
+def create_app(console: Console) -> FastAPI:
+    app = FastAPI(
+        title="Owed",
+        summary="A cron scheduler that knows what it still owes.",
+        version=version("owed"),
+        docs_url=None,  # These two pages would load their scripts from a CDN.
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=ERROR_RESPONSES,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.console = console
+    for router in _API_ROUTERS:
+        app.include_router(router, prefix=PREFIX)
+    app.include_router(health.router)
+    app.add_middleware(BearerGuard)
+    app.add_middleware(BodyLimit)
+    handle_errors(app)
+    complete_schema(app)
+    return app

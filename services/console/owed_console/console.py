@@ -1,0 +1,66 @@
+"""What the API and the web pages stand on: tokens, the ledger's read side, and commands."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+from uuid import uuid4
+
+from owed.clock import Clock
+from owed.commands import Command
+from owed.errors import Denied, NotFound, error_of
+from owed.results import Done, Failure, JobChanges, PeriodChanges
+from owed.settings import Settings
+from owed.tokens import Token
+from owed.views import WorkspaceView
+from owed_console.courier import Courier
+from owed_console.roles import COMMAND_NEEDS, allows, require
+from owed_console.tokens import find_token
+from owed_ledger.reading.reader import Reader
+
+
+@dataclass(frozen=True)
+class Console:
+    """The plain methods block on the database, as the reader's do: call them from a thread."""
+
+    settings: Settings
+    clock: Clock
+    reader: Reader
+    courier: Courier
+
+    def authenticate(self, secret: str) -> Token:
+        """Asks the database every time, so that a revocation holds at once on every console."""
+        with self.reader.connection() as connection:
+            token = find_token(connection, secret)
+        if token is None:
+            raise Denied("the token is unknown or revoked: make a new one with `owed token create`")
+        return token
+
+    def workspaces(self, token: Token) -> list[WorkspaceView]:
+        """Those that the token may see."""
+        return [each for each in self.reader.workspaces() if allows(token, "viewer", each.name)]
+
+    def workspace(self, name: str) -> WorkspaceView:
+        for each in self.reader.workspaces():
+            if each.name == name:
+                return each
+        raise NotFound(f"there is no workspace {name!r}: make it with `owed workspace create`")
+
+    async def command(
+        self, token: Token, workspace: str, command: Command, *, idempotency_key: str | None = None
+    ) -> JobChanges | PeriodChanges | Done:
+        """Check the token's role, and have the ledger apply the command in the token's name."""
+        require(token, COMMAND_NEEDS[type(command)], workspace)
+        if idempotency_key is None:
+            command_id = uuid4().hex
+        else:
+            command_id = await asyncio.to_thread(_command_id, token, workspace, command, idempotency_key)
+        result = await self.courier.ask(command, command_id=command_id, workspace=workspace, actor=token.name)
+        if isinstance(result, Failure):
+            raise error_of(result.code, result.message)
+        return result
+
+
+def _command_id(token: Token, workspace: str, command: Command, key: str) -> str:
+    """A key never fetches another token's answer, nor passes one command's answer off as another's."""
+    parts = (token.id, workspace, command.type, command.model_dump_json(exclude_unset=True), key)
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:40]
