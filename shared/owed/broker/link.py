@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from aio_pika import Connection, IncomingMessage, RobustConnection
+from aio_pika import Connection, IncomingMessage, RobustChannel, RobustConnection
 from aio_pika.abc import TimeoutType
 from aiormq.exceptions import AMQPError, ChannelInvalidStateError
 from faststream import AckPolicy
@@ -29,6 +29,7 @@ Handler = Callable[[IncomingMessage], Awaitable[None]]
 
 PATIENCE_SECONDS = 10.0
 _HEARTBEAT_SECONDS = 10
+_CLOSING_SECONDS = 2.0
 _FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError)
 
 # The link reports a fault once, in plain words. The client libraries would add tracebacks.
@@ -36,8 +37,15 @@ for _library in ("aiormq", "aio_pika"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
 
+class _OneChannel(RobustChannel):
+    async def restore(self, channel: Any = None) -> None:
+        """Stay closed: reopening would wait for ever on a connection that is not coming back."""
+
+
 class _OneConnection(RobustConnection):
     """FastStream needs the robust class. This one never reconnects, not even after a cancelled start."""
+
+    CHANNEL_CLASS = _OneChannel
 
     async def connect(self, timeout: TimeoutType = None) -> None:
         await Connection.connect(self, timeout)
@@ -60,12 +68,18 @@ class Link:
 
     async def run(self, session: Callable[["Link"], Coroutine[Any, Any, T]]) -> T:
         """Connect, run the session for as long as the link holds, and disconnect."""
+        # The client loses a cancellation that comes in mid-handshake, or leaks a task: it gets to finish.
+        connecting = asyncio.create_task(self._connect())
         try:
-            with self._plainly():
-                await self._inbound.connect()
-                await self._outbound.connect()
+            await asyncio.wait([connecting])
+            if connecting.cancelled():
+                raise Unavailable(f"lost {self._where}: the connection was closed")
+            connecting.result()
             return await first_of(session(self), self._until_broken())
         finally:
+            await asyncio.wait([connecting], timeout=_CLOSING_SECONDS)
+            connecting.cancel()
+            await asyncio.gather(connecting, return_exceptions=True)
             await asyncio.gather(_close(self._inbound), _close(self._outbound))
 
     async def declare_exchange(self, exchange: RabbitExchange) -> None:
@@ -174,10 +188,15 @@ class Link:
         with self._plainly():
             await delivery.nack(requeue=True)
 
+    async def _connect(self) -> None:
+        with self._plainly():
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await self._inbound.connect()
+                await self._outbound.connect()
+
     def _broker(self, address: URL, name: str) -> RabbitBroker:
         broker = RabbitBroker(
             str(address),
-            timeout=PATIENCE_SECONDS,
             graceful_timeout=0.1,
             on_close=[self._closed],
             logger=None,
@@ -207,6 +226,8 @@ class Link:
             yield
         except _FAULTS as error:
             cause = str(error) or f"no answer in {PATIENCE_SECONDS:.0f} seconds"
+            if "Connection.OpenOk" in cause:  # The client drops the server's own words.
+                cause = "the virtual host does not exist, or this account may not use it"
             raise Unavailable(f"cannot use {self._where}: {cause}") from None
 
 
@@ -218,4 +239,5 @@ async def _close(broker: RabbitBroker) -> None:
     """Close the connection, not each channel: on a broken link those would wait for a reconnection."""
     if connection := broker._connection:
         with suppress(*_FAULTS):
-            await asyncio.wait_for(connection.close(), timeout=2)
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                await connection.close()
