@@ -15,7 +15,7 @@ SERVERS_FILE = "servers.env"
 CONSOLE_FILE = "console.env"
 """Written by the console: OWED_URL and OWED_TOKEN."""
 
-_ANY_CASE = BeforeValidator(lambda text: text and text.lower())
+_ANY_CASE = BeforeValidator(lambda text: text.lower())
 
 
 class Settings(BaseSettings):
@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     url: str | None = None
     token: str | None = Field(default=None, repr=False)
     log_format: Annotated[Literal["plain", "json"], _ANY_CASE] = "plain"
-    log_level: Annotated[Literal["debug", "info", "warning", "error"] | None, _ANY_CASE] = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
 
     @classmethod
     def load(cls) -> "Settings":

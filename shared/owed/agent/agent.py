@@ -70,7 +70,7 @@ class Agent:
     def run(self) -> None:
         """Serve until SIGTERM or SIGINT, and finish what is in hand. A second signal stops that too."""
         gc.freeze()  # Or a burst's first collection would walk every imported module.
-        uvloop.run(self._serve_until_signalled())
+        uvloop.run(self.serve_until_signalled())
 
     async def serve(self) -> None:
         """Serve on the running loop until `stop()`. Cancelling this stops the attempts in progress."""
@@ -100,7 +100,8 @@ class Agent:
         detail = f"agent {self.name} runs only handlers: commands need `owed agent run`"
         return Verdict("failed_before_effect", detail)
 
-    async def _serve_until_signalled(self) -> None:
+    async def serve_until_signalled(self) -> None:
+        """What `run()` does, on the running loop."""
         first_at: float | None = None
 
         def on_signal() -> None:

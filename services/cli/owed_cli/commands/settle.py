@@ -1,0 +1,122 @@
+"""`owed run|kill|reconcile`"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from owed.client import Client
+from owed.states import Stage
+from owed_cli.changes import report_periods
+from owed_cli.options import (
+    AnyPeriod,
+    AnyReason,
+    Destination,
+    DryRun,
+    End,
+    Jobs,
+    Start,
+    States,
+    chosen_periods,
+)
+from owed_cli.output import say
+
+
+def run(
+    job: Jobs,
+    period: AnyPeriod = None,
+    destination: Destination = None,
+    start: Start = None,
+    end: End = None,
+    states: States = None,
+    extra: Annotated[
+        bool, typer.Option("--extra", help="Start a manual run although a failed or held period is owed.")
+    ] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Recover periods that are owed. With no period, range or state: a manual run, which settles nothing.
+
+    \b
+    Examples:
+      owed run daily-update 2025-09-02 -d site
+      owed run 'export-*' --state failed_before_effect --dry-run
+      owed run health
+    """
+    manual = period is None and start is None and end is None and not states
+    if extra and not manual:
+        raise typer.BadParameter("it goes only with a manual run, which has no period", param_hint="--extra")
+    with Client() as client:
+        if manual:
+            changes = client.run(job, destination=destination, extra=extra, dry_run=dry_run)
+            say(
+                "A manual run settles nothing that is owed. To recover a period, name it: owed run JOB PERIOD"
+            )
+        else:
+            where = chosen_periods(period, destination, start, end, states)
+            changes = client.recover(job, period, dry_run=dry_run, **where)
+        report_periods(client, job, changes, "queued to run")
+
+
+def kill(
+    job: Jobs,
+    period: AnyPeriod = None,
+    destination: Destination = None,
+    start: Start = None,
+    end: End = None,
+    states: States = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Stop an attempt, whose effect is then uncertain, or withdraw a run that has not been claimed.
+
+    \b
+    Examples:
+      owed kill nightly-backup 2025-09-02
+      owed kill 'export-*' --state claimed
+    """
+    where = chosen_periods(period, destination, start, end, states)
+    with Client() as client:
+        report_periods(client, job, client.kill(job, period, dry_run=dry_run, **where), "told to stop")
+
+
+def reconcile(
+    job: Jobs,
+    period: AnyPeriod = None,
+    destination: Destination = None,
+    found: Annotated[
+        str | None, typer.Option(metavar="REF", help="You found the effect, under this reference.")
+    ] = None,
+    stage: Annotated[Stage | None, typer.Option(help="With --found: the stage that it reached.")] = None,
+    not_found: Annotated[bool, typer.Option("--not-found", help="You looked, and nothing is there.")] = False,
+    reason: AnyReason = None,
+    start: Start = None,
+    end: End = None,
+    states: States = None,
+    dry_run: DryRun = False,
+) -> None:
+    """State whether an uncertain effect happened. With neither finding, ask the destination's `reconcile`.
+
+    \b
+    Examples:
+      owed reconcile daily-update 2025-09-02 -d newsletter
+      owed reconcile daily-update 2025-09-02 -d newsletter --found msg-4711 --stage accepted
+      owed reconcile 'export-*' --state unknown --not-found --reason 'the bucket is empty'
+    """
+    if found is not None and not_found:
+        raise typer.BadParameter("it contradicts --found", param_hint="--not-found")
+    if stage and found is None:
+        raise typer.BadParameter("it goes only with --found", param_hint="--stage")
+    where = chosen_periods(period, destination, start, end, states)
+    finding: Literal["found", "not_found"] | None = None
+    if found is not None or not_found:
+        finding = "not_found" if not_found else "found"
+    with Client() as client:
+        changes = client.reconcile(
+            job,
+            period,
+            finding=finding,
+            reference=found,
+            stage=stage,
+            reason=reason,
+            dry_run=dry_run,
+            **where,
+        )
+        report_periods(client, job, changes, "reconciled" if finding else "handed to an agent to look for")

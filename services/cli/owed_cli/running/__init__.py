@@ -1,0 +1,1 @@
+"""How the long-lived commands start, watch and stop their parts."""

@@ -1,0 +1,42 @@
+"""The services: the checks before they start, and running one in this process."""
+
+import gc
+from importlib import import_module
+from typing import Literal, get_args
+
+import uvloop
+
+from owed.clock import Clock
+from owed.running import first_of
+from owed.settings import Settings
+from owed_cli.running.signals import until_stopped
+
+Service = Literal["scheduler", "ledger", "dispatcher", "console"]
+SERVICES: tuple[Service, ...] = get_args(Service)
+
+_ALLOCATIONS_PER_COLLECTION = 100_000
+"""Python's own 700 would walk a batch many times over while it is being built."""
+
+
+def prepare(settings: Settings) -> None:
+    """See that both servers answer, and only then migrate."""
+    from owed.broker.link import Link
+    from owed_ledger import service
+
+    async def leave(_: Link) -> None:
+        """Having connected is the whole check."""
+
+    async def reach_broker() -> None:
+        await Link(settings.broker(), "start").run(leave)
+
+    settings.database()
+    uvloop.run(reach_broker())
+    service.prepare(settings)
+
+
+def run_service(name: str, settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT."""
+    serve = import_module(f"owed_{name}.service").serve
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    uvloop.run(first_of(until_stopped(), serve(settings, Clock())))
