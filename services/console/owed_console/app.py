@@ -6,14 +6,14 @@ from fastapi import FastAPI
 
 from owed.api import PREFIX
 from owed_console import health
-from owed_console.api import checks, commands, queries, tokens
+from owed_console.api import checks, commands, feed, queries, tokens
 from owed_console.api.callers import BearerGuard
 from owed_console.api.errors import ERROR_RESPONSES, handle_errors
 from owed_console.api.schema import complete_schema
 from owed_console.console import Console
 from owed_console.limits import BodyLimit
 
-_API_ROUTERS = (queries.router, commands.router, tokens.router, checks.router)
+_API_ROUTERS = (queries.router, commands.router, tokens.router, checks.router, feed.router)
 
 
 def create_app(console: Console) -> FastAPI:

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 from owed.clock import Clock
@@ -13,8 +13,10 @@ from owed.settings import Settings
 from owed.tokens import Token
 from owed.views import WorkspaceView
 from owed_console.courier import Courier
+from owed_console.growth import Growth
 from owed_console.roles import COMMAND_NEEDS, allows, require
 from owed_console.tokens import find_token
+from owed_ledger.reading.feed import Feed
 from owed_ledger.reading.reader import Reader
 
 
@@ -26,6 +28,8 @@ class Console:
     clock: Clock
     reader: Reader
     courier: Courier
+    feed: Feed = field(default_factory=Feed)
+    growth: Growth = field(default_factory=Growth)
 
     def authenticate(self, secret: str) -> Token:
         """Asks the database every time, so that a revocation holds at once on every console."""

@@ -43,7 +43,12 @@ async def serve(settings: Settings, clock: Clock) -> NoReturn:
             await asyncio.to_thread(_announce, console, url, stated_secret)
             await asyncio.Future()
 
-        await first_of(_serve_http(console, listener), courier.run(), keep_running("console", announce))
+        await first_of(
+            _serve_http(console, listener),
+            courier.run(),
+            console.growth.watch(settings.database()),
+            keep_running("console", announce),
+        )
 
 
 def _announce(console: Console, url: str, stated_secret: str | None) -> None:

@@ -60,7 +60,7 @@ def asyncapi() -> None:
 
 
 def _print(event: LedgerEvent) -> None:
-    subject = (event.job, event.destination, event.period and format_instant(event.period))
+    subject = (event.job, event.destination, format_instant(event.period) if event.period else None)
     stated = adapter(event.type).dump_python(
         event.data, mode="json", exclude={"at"}, exclude_defaults=True, exclude_none=True
     )

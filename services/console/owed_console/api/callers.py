@@ -24,7 +24,7 @@ class BearerGuard:
         if scope["path"].startswith("/api/"):
             request = Request(scope)
             try:
-                request.state.token = await _authenticate(request)
+                request.state.token = await authenticate(request)
             except Denied as error:
                 answer = error_response(error, 401, {"WWW-Authenticate": "Bearer"})
             except Unavailable as error:
@@ -34,7 +34,7 @@ class BearerGuard:
         await answer(scope, receive, send)
 
 
-async def _authenticate(request: Request) -> Token:
+async def authenticate(request: Request) -> Token:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise Denied("this needs a token: send the header `Authorization: Bearer TOKEN`")
