@@ -148,3 +148,11 @@ async def test_a_background_child_that_keeps_the_pipe_open_does_not_hold_the_att
     assert alive(int(output))
     psutil.Process(int(output)).kill()
     assert report.outcome == "succeeded"
+
+
+async def test_a_command_stopped_while_it_is_starting_does_not_live_on(sh):
+    for microseconds in (1, 1_000, 3_000):
+        report, _ = await sh("exec sleep 59.5", {"timeout_seconds": microseconds / 1e6})
+        assert (report.outcome, report.ended) == ("unknown", True)
+    await sh("true")
+    assert not [each for each in psutil.Process().children() if each.name() in ("bash", "sleep")]

@@ -51,24 +51,19 @@ class Shell:
         with ExitStack() as files:
             try:
                 cwd = _folder(command)
-                private = (
-                    read_env_file(Path(cwd or "", _expanded(command.env_file))) if command.env_file else {}
-                )
+                private = read_env_file(_expanded(command.env_file, cwd)) if command.env_file else {}
                 secrets = Secrets(private.values())
-                statements, tail = files.enter_context(Statements()), Tail(secrets)
-                process = Process(
+                statements = files.enter_context(Statements())
+                values = run_values(attempt.grant, statements.path)
+                process = await Process.start(
                     [*self._shell(command), "-c", command.line],
                     cwd=cwd,
-                    environment=self._inherited
-                    | private
-                    | command.env
-                    | run_values(attempt.grant, statements.path),
+                    environment=self._inherited | private | command.env | values,
                     stdin=command.stdin,
-                    on_output=tail.add,
                 )
             except (OSError, ValueError) as error:
                 return Verdict("failed_before_effect", secrets.mask(f"cannot start the command: {error}"))
-            exit_code = await _watch(attempt, process, tail, statements, secrets)
+            exit_code = await _watch(attempt, process, statements, secrets)
         verdict = _verdict(exit_code, reconciling=attempt.grant.reconcile)
         if statements.misspelt_stage and not verdict.detail:
             verdict.detail = "ignored a stage in OWED_OUTPUT that is not ran, accepted or visible"
@@ -79,12 +74,11 @@ class Shell:
         return [os.path.expanduser(program), *options]
 
 
-async def _watch(
-    attempt: Attempt, process: Process, tail: Tail, statements: Statements, secrets: Secrets
-) -> int:
+async def _watch(attempt: Attempt, process: Process, statements: Statements, secrets: Secrets) -> int:
     """Pass on output and statements until the exit. If cancelled, end the whole process group first."""
-    show_at, shown_characters = 0.0, 0
+    tail, show_at, shown_characters = Tail(secrets), 0.0, 0
     try:
+        process.read_into(tail.add)
         while (exit_code := await process.exit_code(_LOOK_SECONDS)) is None:
             if statements.refresh(final=False):
                 attempt.note(secrets.mask(statements.reference or ""), statements.stage)
@@ -123,5 +117,5 @@ def _folder(command: Command) -> Path | None:
     return folder
 
 
-def _expanded(path: str) -> Path:
-    return Path(os.path.expanduser(path))
+def _expanded(path: str, start: Path | None = None) -> Path:
+    return Path(start or "", os.path.expanduser(path))

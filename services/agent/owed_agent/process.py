@@ -7,8 +7,10 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Self
 
 from owed.agent.threads import in_thread
 
@@ -18,45 +20,61 @@ _TRAILING_SECONDS = 0.25
 """How long after the exit a background child may still add to the output."""
 _LOOK_SECONDS = 0.02
 _READ_BYTES = 65_536
+_STARTERS = ThreadPoolExecutor(4, "owed-start")
+"""Starting a process blocks until it is scheduled. A burst of that would hold up the leases' renewals."""
+
+
+def _spawn(
+    arguments: list[str], cwd: Path | None, environment: dict[str, str], stdin: str | None
+) -> subprocess.Popen[bytes]:
+    with ExitStack() as files:
+        source = subprocess.DEVNULL
+        if stdin:  # From a file, so that a command that never reads it blocks nobody.
+            file = files.enter_context(tempfile.TemporaryFile())
+            file.write(stdin.encode())
+            file.seek(0)
+            source = file.fileno()
+        return subprocess.Popen(
+            arguments,
+            bufsize=0,
+            cwd=cwd,
+            env=environment,
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
 
 
 class Process:
     """Not the event loop's own subprocess: that forks the whole agent, and waits for the pipe to close."""
 
-    def __init__(
-        self,
-        arguments: list[str],
-        *,
-        cwd: Path | None,
-        environment: dict[str, str],
-        stdin: str | None,
-        on_output: Callable[[bytes], None],
-    ) -> None:
-        """Start it. OSError or ValueError means that nothing was run."""
-        with ExitStack() as files:
-            source = subprocess.DEVNULL
-            if stdin:  # From a file, so that a command that never reads it blocks nobody.
-                file = files.enter_context(tempfile.TemporaryFile())
-                file.write(stdin.encode())
-                file.seek(0)
-                source = file.fileno()
-            self._child = subprocess.Popen(
-                arguments,
-                bufsize=0,
-                cwd=cwd,
-                env=environment,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+    @classmethod
+    async def start(
+        cls, arguments: list[str], *, cwd: Path | None, environment: dict[str, str], stdin: str | None
+    ) -> Self:
+        """OSError or ValueError means that nothing was run."""
+        queued = _STARTERS.submit(_spawn, arguments, cwd, environment, stdin)
+        spawning = asyncio.wrap_future(queued)
+        try:
+            return cls(await asyncio.shield(spawning))
+        except asyncio.CancelledError:
+            if not queued.cancel():
+                process = cls(await spawning)
+                await process.end_group()
+                await process.close()
+            raise
+
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+        self._child = child
         assert self._child.stdout
         self._pipe = self._child.stdout
-        self._on_output = on_output
         self._loop = asyncio.get_running_loop()
         self._drained: asyncio.Future[None] = self._loop.create_future()
         self._exited: asyncio.Future[int] | None = None
-        self._loop.add_reader(self._pipe.fileno(), self._read)
+
+    def read_into(self, on_output: Callable[[bytes], None]) -> None:
+        self._loop.add_reader(self._pipe.fileno(), self._read, on_output)
 
     async def exit_code(self, patience_seconds: float) -> int | None:
         """None while it runs. Negative for a signal."""
@@ -88,9 +106,9 @@ class Process:
             self._loop.remove_reader(self._pipe.fileno())
             self._pipe.close()
 
-    def _read(self) -> None:
+    def _read(self, on_output: Callable[[bytes], None]) -> None:
         chunk = os.read(self._pipe.fileno(), _READ_BYTES)
-        self._on_output(chunk)
+        on_output(chunk)
         if not chunk:
             self._loop.remove_reader(self._pipe.fileno())
             self._drained.set_result(None)
