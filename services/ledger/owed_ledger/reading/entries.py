@@ -10,8 +10,9 @@ from owed.errors import Unavailable
 from owed.instants import TICK
 from owed.states import NEXT_ACTIONS, OWED, Stage, State, Trigger
 from owed.views import PeriodRow
+from owed_ledger.decisions.gaps import extent
 from owed_ledger.model.catalogue import Halt, Place
-from owed_ledger.model.job import Job
+from owed_ledger.model.job import Job, Version
 
 
 class Entry(NamedTuple):
@@ -37,14 +38,14 @@ class Entry(NamedTuple):
     """The first period of the gap that holds these, however the entry is clipped."""
     derived: bool = False
 
-    def within(self, start: datetime, end: datetime, timetable: Timetable) -> "Entry | None":
+    def within(self, start: datetime, end: datetime, version: Version) -> "Entry | None":
         """The part in `[start, end)`."""
         if start <= self.period and self.last < end:
             return self
         if self.periods == 1:
             return None
-        extent = _extent(timetable, max(start, self.period), min(end, self.last + TICK))
-        return extent and self._replace(period=extent[0], last=extent[1], periods=extent[2])
+        found = extent(version, max(start, self.period), min(end, self.last + TICK))
+        return found and self._replace(period=found[0], last=found[1], periods=found[2])
 
     def one_by_one(self, timetable: Timetable, *, newest_first: bool) -> Iterator["Entry"]:
         """Lazily, so that a page costs the same whatever the length of a gap."""
@@ -87,15 +88,17 @@ def derived(job: Job, reference: datetime | None, now: datetime, halt: Halt | No
     if reference is None:
         raise Unavailable(f"the projections have lost the job {job.name}: `owed replay` rebuilds them")
     for version, start, end in job.spans(reference + TICK, now + TICK):
+        if (version.timetable.first_from(start) or end) >= end:
+            continue
         cuts = [start, end]
         if halt or job.pins:
             changes = {edge for _, period in job.pins for edge in (period, period + TICK)}
             changes.add(halt.until if halt else end)
             cuts[1:1] = sorted(cut for cut in changes if start < cut < end)
         for piece_start, piece_end in pairwise(cuts):
-            if not (extent := _extent(version.timetable, piece_start, piece_end)):
+            if not (found := extent(version, piece_start, piece_end)):
                 continue
-            first, last, count = extent
+            first, last, count = found
             state, reason, by = _fate(first, halt)
             for destination in version.definition.destinations:
                 content = (job.pins.get((destination, first)) or version.definition).content_version
@@ -110,11 +113,3 @@ def _fate(period: datetime, halt: Halt | None) -> tuple[State, str | None, str |
     if halt is None or period >= halt.until:
         return "unrecorded", None, None
     return ("awaiting_person", halt.reason, None) if halt.hold else ("skipped", halt.reason, halt.by)
-
-
-def _extent(timetable: Timetable, start: datetime, end: datetime) -> tuple[datetime, datetime, int] | None:
-    """The first period in the range, the last, and their number."""
-    first = timetable.first_from(start)
-    if first is None or first >= end:
-        return None
-    return first, timetable.last_before(end) or first, timetable.count(start, end)

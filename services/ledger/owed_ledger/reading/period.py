@@ -113,7 +113,7 @@ def _detail(snapshot: Snapshot, entry: Entry, loaded: Aggregate | None) -> Perio
         decisions.append(
             Decision(at=entry.period, what=entry.state, by=entry.decided_by, reason=entry.reason)
         )
-    if pin := job.pins.get((destination, entry.period)):
+    if entry.derived and (pin := job.pins.get((destination, entry.period))):
         what = f"content {pin.content_version}"
         decisions.insert(0, Decision(at=pin.at, what=what, by=pin.by, reason=pin.reason))
     under_way = entry.state in ("pending", "claimed", "completed")

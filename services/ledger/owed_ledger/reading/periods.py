@@ -1,9 +1,11 @@
 """The ledger as a list: recorded and derived periods, merged in the order of time and then of slot."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from heapq import merge
 from operator import itemgetter
+from typing import TypeVar
 
 from owed.commands import Selection
 from owed.errors import Invalid
@@ -17,7 +19,10 @@ from owed_ledger.reading.paging import Position, check_limit, first_page, read_c
 from owed_ledger.reading.records import Records
 from owed_ledger.reading.snapshot import Snapshot
 
+T = TypeVar("T")
+
 _ORDER = itemgetter(0, 1)
+_FEW_SLOTS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +55,12 @@ def entries(
         return iter(())
 
     def pieces(entry: Entry) -> Iterable[Entry]:
-        timetable, rest = places[entry.slot].job.numbered(entry.job_version).timetable, left[entry.slot]
+        version, rest = places[entry.slot].job.numbered(entry.job_version), left[entry.slot]
         if listing.expand:
-            part = entry.within(rest.start, rest.end, timetable)
-            return part.one_by_one(timetable, newest_first=newest_first) if part else ()
+            part = entry.within(rest.start, rest.end, version)
+            return part.one_by_one(version.timetable, newest_first=newest_first) if part else ()
         # A gap that is not expanded is listed once: on the page that its first period falls on.
-        part = entry.within(windows[entry.slot].start, windows[entry.slot].end, timetable)
+        part = entry.within(windows[entry.slot].start, windows[entry.slot].end, version)
         return [part] if part and rest.start <= part.period < rest.end else ()
 
     def in_order(stream: Iterable[Entry]) -> Iterator[Entry]:
@@ -63,9 +68,43 @@ def entries(
             yield from merge(*map(pieces, cluster), key=_ORDER, reverse=newest_first)
 
     records = Records(snapshot.connection, states, owed_only=listing.owed_only, newest_first=newest_first)
-    streams: list[Iterable[Entry]] = list(map(in_order, records.of(list(left.values()), expected)))
-    streams += [pieces(each) for each in _derived(snapshot, windows) if not states or each.state in states]
-    return iter(merge(*streams, key=_ORDER, reverse=newest_first))
+
+    def recorded(slots: list[int]) -> Iterable[Iterable[Entry]]:
+        return map(in_order, records.of([left[slot] for slot in slots], expected))
+
+    if len(left) <= _FEW_SLOTS:
+        streams = list(recorded(list(left)))
+    else:
+        edges = [(instant, slot, slot) for instant, slot in records.edges(list(left.values()))]
+        streams = _on_demand(edges, recorded, expected, newest_first)
+    unwritten = [
+        (min(each.last, rest.end) if newest_first else max(each.period, rest.start), each.slot, each)
+        for each in _derived(snapshot, windows)
+        if (rest := left.get(each.slot)) and (not states or each.state in states)
+    ]
+    streams += _on_demand(unwritten, lambda batch: map(pieces, batch), expected, newest_first)
+    return (each for each in merge(*streams, key=_ORDER, reverse=newest_first) if each.periods)
+
+
+def _on_demand(
+    sources: list[tuple[datetime, int, T]],
+    read: Callable[[list[T]], Iterable[Iterable[Entry]]],
+    expected: int,
+    newest_first: bool,
+) -> list[Iterable[Entry]]:
+    """Streams that each read a batch of sources, but only once the listing has come to its first one.
+
+    Each opens with an entry of no periods, which holds its place in the merge.
+    """
+
+    def stream(batch: list[tuple[datetime, int, T]]) -> Iterator[Entry]:
+        instant, slot, _ = batch[0]
+        yield Entry(instant, slot, instant, 0, "unrecorded", 0)
+        yield from merge(*read([source for _, _, source in batch]), key=_ORDER, reverse=newest_first)
+
+    sources.sort(key=_ORDER, reverse=newest_first)
+    size = max(expected + 1, _FEW_SLOTS)
+    return [stream(sources[at : at + size]) for at in range(0, len(sources), size)]
 
 
 def _rest(window: Window, after: Position | None, newest_first: bool) -> Window:
@@ -99,6 +138,4 @@ def _derived(snapshot: Snapshot, windows: dict[int, Window]) -> Iterator[Entry]:
     jobs = {catalogue.places[slot].job for slot in windows}
     references = reference_points(snapshot.connection, [job.id for job in jobs])
     for job in jobs:
-        for entry in derived(job, references.get(job.id), snapshot.now, catalogue.halt_of(job)):
-            if entry.slot in windows:
-                yield entry
+        yield from derived(job, references.get(job.id), snapshot.now, catalogue.halt_of(job))

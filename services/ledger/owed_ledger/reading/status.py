@@ -8,7 +8,6 @@ from owed.states import IN_HAND, NEXT_ACTIONS, OWED, UNASKED_SKIPS, State
 from owed.views import Concern, Status
 from owed_ledger.model.job import Job
 from owed_ledger.reading.advice import Advice
-from owed_ledger.reading.catalogue import reference_points
 from owed_ledger.reading.entries import derived
 from owed_ledger.reading.paging import check_limit, first_page, read_cursor
 from owed_ledger.reading.snapshot import Snapshot
@@ -17,6 +16,8 @@ UNRECORDED_GRACE = timedelta(seconds=10)
 """A tick may be on its way, or the ledger may be working through a large burst."""
 
 Kind = Literal["debt", "in_hand", "slow", "skipped"]
+
+_POINTS = "SELECT job_id, reference, completed FROM reference_points WHERE job_id = ANY(%b)"
 
 _OWED = """
 SELECT slot, state, min(period), max(coalesce(last, period)), sum(coalesce(count, 1))::int8,
@@ -31,7 +32,7 @@ GROUP BY slot, state
 # agent is away would never show: each period is offered just as the one before it is skipped.
 _SKIPPED = """
 SELECT slot, state, period, coalesce(last, period), coalesce(count, 1), 0, reason, NULL
-FROM unnest(%(slots)b::int4[]) AS wanted (number)
+FROM unnest(%(troubled)b::int4[]) AS wanted (number)
 CROSS JOIN LATERAL (
     SELECT * FROM records WHERE slot = number AND NOT manual AND state NOT IN ('waiting', 'pending')
     ORDER BY period DESC LIMIT 1
@@ -91,11 +92,17 @@ def status(snapshot: Snapshot, workspace: str, pattern: str, cursor: str | None,
 
 def _tallies(snapshot: Snapshot, jobs: list[Job]) -> Iterator[Tally]:
     connection = snapshot.connection
-    slots = [slot for job in jobs for slot in job.slots.values()]
-    values = {"slots": slots, "owed": list(OWED), "unasked": list(UNASKED_SKIPS)}
+    points = connection.execute(_POINTS, ([job.id for job in jobs],), binary=True).fetchall()
+    references = {job_id: reference for job_id, reference, _ in points}
+    troubled = [snapshot.catalogue.jobs[job_id] for job_id, _, completed in points if not completed]
+    values = {
+        "slots": [slot for job in jobs for slot in job.slots.values()],
+        "troubled": [slot for job in troubled for slot in job.slots.values()],
+        "owed": list(OWED),
+        "unasked": list(UNASKED_SKIPS),
+    }
     rows = connection.execute(f"{_OWED} UNION ALL {_SKIPPED}", values, binary=True).fetchall()
     tallies = {row[:2]: Tally(*row) for row in rows}
-    references = reference_points(connection, [job.id for job in jobs])
     for job in jobs:
         for entry in derived(job, references.get(job.id), snapshot.now, snapshot.catalogue.halt_of(job)):
             if entry.state != "unrecorded":  # The latest period is now one that a person halted.
@@ -114,7 +121,7 @@ def _kind(snapshot: Snapshot, tally: Tally) -> Kind | None:
     if tally.state in NEXT_ACTIONS:
         return "debt"
     job, destination = snapshot.catalogue.places[tally.slot]
-    version = job.version_at(now)
+    version = job.today(now)
     current = not version.removal and destination in version.definition.destinations
     if tally.state not in IN_HAND:
         return "skipped" if current else None

@@ -82,5 +82,11 @@ CREATE VIEW reference_points AS
 SELECT
     id AS job_id,
     workspace,
-    greatest((SELECT max(period) FROM latest_records WHERE job_id = jobs.id), created_at, floor) AS reference
-FROM jobs;
+    greatest(latest.period, created_at, floor) AS reference,
+    latest.completed            -- at every destination; spares `status` a second look at a healthy job
+FROM jobs
+CROSS JOIN LATERAL (
+    SELECT max(period) AS period, every(state = 'completed') IS NOT false AS completed
+    FROM latest_records
+    WHERE job_id = jobs.id
+) AS latest;
