@@ -46,8 +46,8 @@ def _channel(names: list[str]) -> dict[str, Any]:
     return {
         "address": "{workspace}.{job}.{type}",
         "parameters": {
-            "workspace": {"description": "The workspace's name, with `~` for each `.`."},
-            "job": {"description": f"The job's name, with `~` for each `.`; `{NO_JOB}` where there is none."},
+            "workspace": {"description": "The workspace's name, with `/` for each `.`."},
+            "job": {"description": f"The job's name, with `/` for each `.`; `{NO_JOB}` where there is none."},
             "type": {"description": "The event's type, which is two words.", "enum": list(EVENT_TYPES)},
         },
         "messages": {name: {"$ref": f"#/components/messages/{name}"} for name in names},

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from faststream.rabbit import RabbitQueue
 
-from owed.broker.topology import private_queue, word
+from owed.broker.topology import durable_queue, word
 from owed.feed.cloudevent import LedgerEvent
 
 NO_JOB = "-"
@@ -16,7 +16,12 @@ LONGEST_DELAY_SECONDS = 5.0
 """While the log grows by bursts of that many events, the feed runs this far behind it."""
 
 # What a full queue drops, its subscriber reads from the API.
-_BOUNDS = {"x-max-length": 10_000, "x-max-length-bytes": 32 * 2**20}
+_ARGUMENTS = {
+    "x-queue-type": "classic",
+    "x-max-length": 10_000,
+    "x-max-length-bytes": 32 * 2**20,
+    "x-expires": 60_000,
+}
 
 
 def routing_key(event: LedgerEvent) -> str:
@@ -28,7 +33,10 @@ def workspace_key(workspace: str) -> str:
 
 
 def subscriber_queue(workspace: str, name: str) -> RabbitQueue:
-    return private_queue(f"owed.subscriber.{word(workspace)}.{word(name)}.{uuid4().hex}", **_BOUNDS)
+    """It goes when its consumer does. Unlike an exclusive queue, an operator can purge or delete it."""
+    queue = durable_queue(f"owed.subscriber.{word(workspace)}.{word(name)}.{uuid4().hex}", **_ARGUMENTS)
+    queue.auto_delete = True
+    return queue
 
 
 def message_body(event: LedgerEvent) -> bytes:
