@@ -11,6 +11,8 @@ from owed.settings import Settings
 from owed_infra.scratch import scratch_database, scratch_vhost
 from owed_infra.stack import LocalStack
 
+pytest_plugins = ["tests.system", "tests.console"]
+
 hypothesis.settings.register_profile(
     "owed",
     derandomize=True,

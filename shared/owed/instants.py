@@ -54,7 +54,8 @@ def parse_duration(text: str) -> timedelta:
 
 def format_duration(span: timedelta, *, most_units: int = 4) -> str:
     """The inverse of `parse_duration`. With fewer units it rounds down, which suits an age."""
-    left, parts = int(span.total_seconds()), []
+    left = int(span.total_seconds())
+    parts: list[str] = []
     for unit in "dhms":
         count, left = divmod(left, _SECONDS[unit])
         if count or parts:

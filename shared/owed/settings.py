@@ -1,5 +1,6 @@
 """Settings: `OWED_*` variables first, then what the local stack left in its home folder."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from owed.errors import Invalid, Unavailable
+from owed.fields import PositiveDuration
 
 SERVERS_FILE = "servers.env"
 """Written by the local stack: OWED_DATABASE_URL and OWED_BROKER_URL."""
@@ -28,6 +30,7 @@ class Settings(BaseSettings):
     listen: str | None = None
     url: str | None = None
     token: str | None = Field(default=None, repr=False)
+    output_retention: PositiveDuration = timedelta(days=30)
     log_format: Annotated[Literal["plain", "json"], _ANY_CASE] = "plain"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
 

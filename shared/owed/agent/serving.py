@@ -28,7 +28,9 @@ class Serving:
         settings.broker()  # With no broker named there is nothing to wait for.
         self._settings = settings
         self._workspace, self._name = workspace, name
-        self._journal = Journal(settings.home / "agents" / f"{agent_key(workspace, name)}.sqlite3")
+        self._journal = Journal(
+            settings.home / "agents" / f"{agent_key(workspace, name).replace('/', '~')}.sqlite3"
+        )
         self._claims = Claims(concurrency)
         self._attempts = Attempts(self._claims, self._journal, work)
         self._session: Session | None = None

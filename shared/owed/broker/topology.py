@@ -34,8 +34,8 @@ AGENT_MESSAGES = _ledger_queue("agents")
 
 
 def word(name: str) -> str:
-    """A name as one word of a routing key. Names cannot hold `~`, so nothing is lost."""
-    return name.replace(".", "~")
+    """A name as one word of a routing key or a queue name. Names cannot hold `/`, so nothing is lost."""
+    return name.replace(".", "/")
 
 
 def agent_key(workspace: str, agent: str) -> str:
@@ -44,7 +44,7 @@ def agent_key(workspace: str, agent: str) -> str:
 
 def agent_of(routing_key: str) -> tuple[str, str]:
     """The inverse of `agent_key`. Raises ValueError for any other key."""
-    workspace, agent = (part.replace("~", ".") for part in routing_key.split("."))
+    workspace, agent = (part.replace("/", ".") for part in routing_key.split("."))
     return workspace, agent
 
 

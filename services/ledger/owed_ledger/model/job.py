@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from owed.calendar import Timetable, business_days, timetable
 from owed.events import ContentPinned, Event, FloorRaised, JobDefined, JobPaused, JobRemoved, JobResumed
-from owed.instants import EARLIEST, LATEST
+from owed.instants import EARLIEST, LATEST, TICK
 from owed.jobs import Destination, JobDefinition
 from owed_ledger.model.aggregate import Aggregate
 
@@ -30,7 +30,9 @@ class Version:
     @cached_property
     def timetable(self) -> Timetable:
         calendar = self.definition.calendar
-        days = calendar and business_days(calendar.weekdays, calendar.excluded + self.holidays, calendar.roll)
+        days = None
+        if calendar:
+            days = business_days(calendar.weekdays, calendar.excluded + self.holidays, calendar.roll)
         return timetable(self.definition.schedule, self.definition.timezone, days)
 
 
@@ -107,9 +109,13 @@ class Job(Aggregate):
                 return version
         return next(version for version in self.versions if version.effective < version.until)
 
+    def today(self, now: datetime) -> Version:
+        """The version whose rules apply from now on: that of an edit made this very instant, too."""
+        return self.versions[0] if len(self.versions) == 1 else self.version_at(now + TICK)
+
     def delivery(self, destination: str, now: datetime) -> tuple[Version, Destination]:
         """How a destination is carried out today or, if it was removed, how it last was."""
-        version = self.version_at(now)
+        version = self.today(now)
         if destination not in version.definition.destinations:
             having = [each for each in self.versions if destination in each.definition.destinations]
             version = max(having, key=lambda each: (each.effective <= now, each.number))

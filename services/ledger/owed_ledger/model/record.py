@@ -34,6 +34,10 @@ def gap_id(slot: int, first: datetime) -> str:
     return f"gap/{obligation_id(slot, first)}"
 
 
+def slot_of(record_id: str) -> int:
+    return int(record_id.rpartition(".")[2])
+
+
 def slot_and_period(record_id: str) -> tuple[int, datetime]:
     instant, slot = record_id.removeprefix("gap/").split(".")
     seconds, _, microsecond = instant.partition("_")

@@ -1,13 +1,16 @@
 """A catalogue that keeps up with the log, for the services that do not write it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
+from owed.events import Event
 from owed_ledger.model.catalogue import Catalogue
 from owed_ledger.model.job import Job
 from owed_ledger.model.workspace import Workspace
 from owed_ledger.store.database import Connection
 from owed_ledger.store.log import Log
+
+__all__ = ["Catalogue", "FollowedCatalogue", "Job", "Workspace", "reference_points"]
 
 
 class FollowedCatalogue(Catalogue):
@@ -17,10 +20,15 @@ class FollowedCatalogue(Catalogue):
 
     def refresh(self, log: Log) -> set[Workspace | Job]:
         """Apply what has been committed since the last call, and return what it changed."""
+        return self.absorb(log.read_catalogue(self.position))
+
+    def absorb(self, events: Iterable[tuple[int, Event]]) -> set[Workspace | Job]:
+        """The second half of `refresh`, for a service that queries on another thread."""
         changed = set()
-        for position, event in log.read_catalogue(self.position):
-            changed.add(self.follow(event))
-            self.position = position
+        for position, event in events:
+            if position > self.position:
+                changed.add(self.follow(event))
+                self.position = position
         return changed
 
 

@@ -59,8 +59,8 @@ def delete(connection: Connection, aggregates: Iterable[Aggregate], schema: str 
         ).format(sql.Identifier(schema, "records"))
         connection.execute(statement, ([each.slot for each in records], [each.period for each in records]))
     for table, key in (("jobs", "id"), ("slots", "job_id"), ("plans", "id")) if others else ():
-        statement = sql.SQL("DELETE FROM {} WHERE {} = ANY(%b)")  # type: ignore[assignment]
-        connection.execute(statement.format(sql.Identifier(schema, table), sql.Identifier(key)), (others,))
+        names = sql.Identifier(schema, table), sql.Identifier(key)
+        connection.execute(sql.SQL("DELETE FROM {} WHERE {} = ANY(%b)").format(*names), (others,))
 
 
 def insert(connection: Connection, aggregates: Iterable[Aggregate], schema: str = LIVE_SCHEMA) -> None:

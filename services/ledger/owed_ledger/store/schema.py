@@ -28,7 +28,7 @@ def migrate(connection: Connection) -> None:
         applied = {number for (number,) in connection.execute("SELECT number FROM owed.migrations")}
         if newer := applied - known.keys():
             raise Invalid(
-                f"the database has schema {max(newer)}, and this release knows only {max(known)}: upgrade Owed"
+                f"the database has schema {max(newer)}; this release knows only {max(known)}: upgrade Owed"
             )
         for number in sorted(known.keys() - applied):
             connection.execute(known[number].encode())

@@ -1,0 +1,123 @@
+"""Sending offers: each once as the log records it, and again while an agent that could take it has not."""
+
+import asyncio
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+from typing import get_args
+
+from owed.broker.link import Link
+from owed.broker.topology import offers_queue
+from owed.clock import Clock
+from owed.protocol import OFFER_CODEC, DeadlineClass, Offer
+from owed.running import first_of, nap
+from owed.settings import Settings
+from owed_dispatcher.packing import Address, deadline_class, pack
+from owed_ledger.reading.access import LOG_CHANNEL, Database, listen, open_database
+from owed_ledger.reading.catalogue import FollowedCatalogue
+from owed_ledger.reading.leadership import lead
+from owed_ledger.reading.offers import (
+    Capacity,
+    OnOffer,
+    agents_with_offers,
+    capacities,
+    new_offers,
+    standing_offers,
+)
+
+log = logging.getLogger("owed")
+
+_EVENTS_PER_READ = 5_000
+_OFFERS_IN_FLIGHT = 200
+_SWEEP_SECONDS = 1.5
+_PRESENT = timedelta(seconds=20)
+
+
+async def send_offers(settings: Settings, clock: Clock) -> None:
+    async with open_database(settings.database(), "dispatcher") as database, lead(database, "dispatcher"):
+        await Link(settings.broker(), "dispatcher").run(partial(_session, settings, clock, database))
+
+
+async def _session(settings: Settings, clock: Clock, database: Database, link: Link) -> None:
+    offers, wake = _Offers(database, link, clock), asyncio.Event()
+    # No cursor is kept: what was offered before now and is still pending, the sweep finds.
+    position = await database.call(database.log.head)
+    log.info("dispatcher: sending offers")
+    await first_of(
+        listen(settings.database(), "dispatcher listener", LOG_CHANNEL, wake),
+        offers.follow(position, wake),
+        offers.sweep(),
+    )
+
+
+class _Offers:
+    def __init__(self, database: Database, link: Link, clock: Clock) -> None:
+        self._database, self._link, self._clock = database, link, clock
+        self._catalogue = FollowedCatalogue()
+        self._capacities: dict[tuple[str, str], Capacity] = {}
+
+    async def follow(self, position: int, wake: asyncio.Event) -> None:
+        while True:
+            await nap(wake, 5)
+            offers, through = await self._database.call(
+                new_offers, self._database.log, position, _EVENTS_PER_READ
+            )
+            if any(offer.slot not in self._catalogue.places for offer in offers):
+                await self._follow_edits()
+            await self._send(offers)
+            if through - position == _EVENTS_PER_READ:
+                wake.set()
+            position = through
+
+    async def sweep(self) -> None:
+        """Offer again what an agent with room and an empty queue left unclaimed for a whole round."""
+        call, connection = self._database.call, self._database.connection
+        left: set[str] | None = None
+        while True:
+            await self._follow_edits()
+            self._capacities = await call(capacities, connection, self._clock.now() - _PRESENT)
+            wanted, unclaimed = await call(agents_with_offers, connection), []
+            for (workspace, agent), capacity in self._capacities.items():
+                if agent in wanted and capacity.room:
+                    unclaimed += await self._unclaimed(workspace, agent)
+            # In the first round, nothing is on its way from this dispatcher.
+            again = [offer for offer in unclaimed if left is None or offer.run in left]
+            left = {offer.run for offer in unclaimed} - {offer.run for offer in again}
+            await self._send(again)
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+    async def _unclaimed(self, workspace: str, agent: str) -> list[OnOffer]:
+        known = self._catalogue.workspaces.get(workspace)
+        if not known or known.suspension:
+            return []
+        drained = set()
+        for kind in get_args(DeadlineClass):
+            messages, consumers = await self._link.declare_queue(offers_queue(workspace, agent, kind))
+            if consumers and not messages:
+                drained.add(kind)
+        if not drained:
+            return []
+        standing = await self._database.call(
+            standing_offers, self._database.connection, self._catalogue, workspace, agent
+        )
+        return [offer for offer in standing if deadline_class(offer) in drained]
+
+    async def _follow_edits(self) -> None:
+        self._catalogue.absorb(
+            await self._database.call(self._database.log.read_catalogue, self._catalogue.position)
+        )
+
+    async def _send(self, offers: list[OnOffer]) -> None:
+        packed = list(pack(offers, self._catalogue, self._capacities))
+        for start in range(0, len(packed), _OFFERS_IN_FLIGHT):
+            await asyncio.gather(
+                *(self._publish(*each) for each in packed[start : start + _OFFERS_IN_FLIGHT])
+            )
+
+    async def _publish(self, to: Address, deadline: datetime, offer: Offer) -> None:
+        queue, body = offers_queue(to.workspace, to.agent, to.deadline_class), OFFER_CODEC.encode(offer)
+        for _ in range(2):
+            seconds_left = (deadline - self._clock.now()).total_seconds()
+            if seconds_left <= 0 or await self._link.publish(body, queue.name, ttl_seconds=seconds_left):
+                return
+            await self._link.declare_queue(queue)  # The agent has never connected, or its queue was deleted.

@@ -1,0 +1,170 @@
+"""The ledger's decisions, gathered: each message in, and the turning of time."""
+
+from collections.abc import Container, Iterable, Mapping
+from datetime import datetime
+from hashlib import sha256
+from heapq import heapify, heappop
+from typing import assert_never
+
+from owed import commands
+from owed.commands import Envelope
+from owed.errors import Invalid, NotFound, Refused, Unavailable
+from owed.events import WorkspaceConfigured
+from owed.instants import LATEST
+from owed.protocol import AgentMessage, Tick
+from owed.results import Failure, Result
+from owed_ledger.decisions import editing, halting, manual, operating, planning, reconciling, restoring
+from owed_ledger.decisions.agents import Outbox, hear
+from owed_ledger.decisions.book import Book
+from owed_ledger.decisions.periods import OWED, end_pause_if_over, record_due
+from owed_ledger.decisions.slot import LEASE, Lease, Sender
+from owed_ledger.decisions.turns import review
+from owed_ledger.model.job import Job
+from owed_ledger.model.obligation import Obligation
+from owed_ledger.model.workspace import Workspace
+
+_MOST_SENDERS = 100_000
+
+
+class Ledger:
+    """Call `begin`, hand it any messages, call `finish`, commit the book's events, then send the outbox."""
+
+    def __init__(self, book: Book, shunned: Container[str] = ()) -> None:
+        """Shunned jobs are left alone, so that a fault in one cannot stop the others."""
+        self.book = book
+        self.outbox = Outbox(book.identity, book.now)
+        self.at_work_on: str | None = None
+        """The job being looked after, which is to blame if that raises."""
+        self._shunned = shunned
+        self._hosts: dict[Sender, str] = {}
+        self._witnessed: set[Sender] = set()
+
+    def restore(self, under_way: Iterable[str], debts: Mapping[int, datetime]) -> None:
+        """Take up where the last ledger stopped, given the records under way and each slot's oldest debt."""
+        book = self.book
+        if "default" not in book.catalogue.workspaces:
+            book.enter(Workspace.named("default"), WorkspaceConfigured(by=OWED))
+        book.fetch(under_way)
+        for slot in book.slots.values():
+            slot.oldest_debt = debts.get(slot.number)
+            for record in slot.held.values():
+                slot.seat(record)
+                if isinstance(record, Obligation) and record.state == "claimed":
+                    book.leases[record.id] = Lease(record.attempts[-1].claim, book.now + LEASE)
+            if slot.held or slot.oldest_debt:
+                book.stirred[slot.number] = slot
+        jobs = book.catalogue.jobs.values()
+        book.pause_alarms = [(job.pause.until, job.id) for job in jobs if job.pause and job.pause.until]
+        heapify(book.pause_alarms)
+
+    def begin(self, now: datetime) -> None:
+        """The ledger's time never runs back, whatever its clock does."""
+        self.book.now = max(self.book.now, now)
+        self.outbox = Outbox(self.book.identity, self.book.now)
+
+    def renew_leases(self) -> None:
+        """After a time in which the ledger could not hear: the silence was not the agents'."""
+        for lease in self.book.leases.values():
+            lease.until = self.book.now + LEASE
+
+    def tick(self, tick: Tick) -> None:
+        """A tick only prompts: no period is recorded before the ledger's own time has reached it."""
+        book = self.book
+        running_since = min(tick.running_since, book.now)
+        for job_id in tick.jobs:
+            if (job := book.catalogue.jobs.get(job_id)) and self._turn_to(job):
+                end_pause_if_over(book, job)
+                if not book.catalogue.halt_of(job):  # A halt is recorded when it ends, as one gap.
+                    record_due(book, job, running_since)
+                    editing.renew_holidays(book, job)
+        self.at_work_on = None
+
+    def hear(self, sender: Sender, message: AgentMessage) -> None:
+        if len(self._hosts) + len(self._witnessed) > _MOST_SENDERS:
+            self._hosts, self._witnessed = {}, set()
+        if message.presence:
+            self._hosts[sender] = message.presence.host
+        if message.witness and sender not in self._witnessed:
+            restoring.check_witness(self.book, sender, message.witness)
+            self._witnessed.add(sender)
+        hear(self.book, self.outbox, sender, message, self._hosts.get(sender))
+
+    def obey(self, envelope: Envelope) -> Result:
+        """A refused command records nothing of its own, and does not fail its batch."""
+        try:
+            if envelope.expires <= self.book.now:
+                raise Unavailable("the command reached the ledger too late, and was not applied: try again")
+            if not isinstance(envelope.command, commands.CreateWorkspace):
+                self.book.catalogue.workspace(envelope.workspace)
+            return self._carry_out(envelope)
+        except (Invalid, NotFound, Refused, Unavailable) as error:
+            return Failure(code=error.code, message=str(error))
+
+    def finish(self) -> None:
+        """Do what the time and the batch's messages have made due."""
+        book = self.book
+        while book.pause_alarms and book.pause_alarms[0][0] <= book.now:
+            if self._turn_to(job := book.catalogue.jobs[heappop(book.pause_alarms)[1]]):
+                end_pause_if_over(book, job)
+        while book.slot_alarms and book.slot_alarms[0][0] <= book.now:
+            at, number = heappop(book.slot_alarms)
+            if (slot := book.slots[number]).alarm_at == at:
+                slot.alarm_at, book.stirred[number] = None, slot
+        for slot in list(book.stirred.values()):
+            if self._turn_to(slot.job):
+                review(book, slot)
+        book.stirred.clear()
+        self.at_work_on = None
+
+    def next_alarm(self) -> datetime:
+        alarms = (self.book.slot_alarms, self.book.pause_alarms)
+        return min((heap[0][0] for heap in alarms if heap), default=LATEST)
+
+    def _turn_to(self, job: Job) -> bool:
+        self.at_work_on = job.id
+        return job.id not in self._shunned
+
+    def _carry_out(self, envelope: Envelope) -> Result:
+        at, command = (self.book, envelope.workspace, envelope.actor), envelope.command
+        match command:
+            case commands.CreateWorkspace():
+                return halting.create_workspace(*at, command)
+            case commands.SetWorkspace():
+                return halting.set_workspace(*at, command)
+            case commands.SuspendWorkspace():
+                return halting.suspend_workspace(*at, command)
+            case commands.ResumeWorkspace():
+                return halting.resume_workspace(*at, command)
+            case commands.PauseJobs():
+                return halting.pause_jobs(*at, command)
+            case commands.ResumeJobs():
+                return halting.resume_jobs(*at, command)
+            case commands.DeclareRestore():
+                return restoring.declare_restore(*at, command)
+            case commands.ApplyJobs():
+                return editing.apply_jobs(*at, command)
+            case commands.RemoveJobs():
+                return editing.remove_jobs(*at, command)
+            case commands.RunNow():
+                return manual.run_now(*at, command)
+            case commands.Recover():
+                return operating.recover(*at, command)
+            case commands.Kill():
+                return operating.kill(*at, command, self.outbox)
+            case commands.Dispose():
+                return operating.dispose(*at, command)
+            case commands.Reopen():
+                return operating.reopen(*at, command)
+            case commands.ReplaceContent():
+                return operating.replace_content(*at, command)
+            case commands.Reconcile():
+                return reconciling.reconcile(*at, command)
+            case commands.CreatePlan():
+                return planning.create_plan(*at, command, sha256(envelope.id.encode()).hexdigest()[:10])
+            case commands.AmendPlan():
+                return planning.amend_plan(*at, command)
+            case commands.ReleasePlan():
+                return planning.release_plan(*at, command)
+            case commands.CancelPlan():
+                return planning.cancel_plan(*at, command)
+        assert_never(command)

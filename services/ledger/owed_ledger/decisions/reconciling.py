@@ -1,0 +1,73 @@
+"""An operator's reconciliation: a statement of what is there, or a request that the agent look."""
+
+from owed.commands import Reconcile
+from owed.events import PeriodReconciled
+from owed.instants import TICK
+from owed.results import PeriodChanges
+from owed.states import DISPOSED, State
+from owed_ledger.decisions.book import Book
+from owed_ledger.decisions.gaps import Piece, take
+from owed_ledger.decisions.outcomes import inquire, stage_when_found, weigh
+from owed_ledger.decisions.runs import leave_owed
+from owed_ledger.decisions.selecting import decide_each
+from owed_ledger.decisions.slot import Slot
+from owed_ledger.model.obligation import Obligation
+from owed_ledger.model.record import Record
+
+_IN_QUESTION: tuple[State, ...] = ("failed", "unknown", "unconfirmed")
+_MOST_ONE_BY_ONE = 1_000
+
+
+def reconcile(book: Book, workspace: str, actor: str, command: Reconcile) -> PeriodChanges:
+    def action(slot: Slot, record: Record) -> None:
+        if isinstance(record, Obligation):
+            _reconcile(book, slot, record, actor, command)
+        elif command.finding == "not_found":
+            book.change(slot, record, PeriodReconciled(finding="not_found", by=actor, reason=command.reason))
+            if record.state not in DISPOSED:
+                leave_owed(book, slot, record, "nothing was found")
+        else:  # An effect, and a search for one, belong to one period.
+            table = slot.job.numbered(record.job_version).timetable
+            for period in reversed(list(table.between(record.period, record.last + TICK))):
+                _reconcile(book, slot, take(book, slot, record, period), actor, command)
+
+    return decide_each(
+        book, workspace, command, _IN_QUESTION, lambda piece: _why_not(book, piece, command), action
+    )
+
+
+def _reconcile(book: Book, slot: Slot, obligation: Obligation, actor: str, command: Reconcile) -> None:
+    if not command.finding:
+        inquire(book, slot, obligation, by=actor)
+        return
+    event = PeriodReconciled(
+        finding=command.finding, by=actor, reason=command.reason, reference=command.reference
+    )
+    if command.finding == "found":
+        event.stage = command.stage or stage_when_found(obligation)
+    book.change(slot, obligation, event)
+    weigh(book, slot, obligation, follow_up=False)
+
+
+def _why_not(book: Book, piece: Piece, command: Reconcile) -> str | None:
+    record = piece.record
+    stage = record.stage if isinstance(record, Obligation) else None
+    if record.state == "claimed":
+        return "an attempt is in progress, and only its outcome ends it: wait, or `owed kill` it"
+    if command.finding == "found":
+        if record.state in DISPOSED and not record.uncertain:
+            return f"it is {record.state} and nothing about it is uncertain: `owed reopen` it first"
+        if record.state == "completed" and not (command.stage or command.reference):
+            return "it is completed: there is nothing to add but a reference or a later stage"
+    elif not record.uncertain and record.verdict() != "unconfirmed":
+        return f"it is {record.state} and nothing about it is uncertain, so there is nothing to reconcile"
+    if command.finding == "not_found" and stage not in (None, "ran"):
+        return (
+            f"stage {stage} is confirmed, and a confirmed stage is never lowered:"
+            " record it as --found, or dispose of it"
+        )
+    if not command.finding and not piece.slot.job.delivery(piece.slot.destination, book.now)[1].reconcile:
+        return "its destination has no `reconcile`: look for yourself, then pass --found REF or --not-found"
+    if command.finding != "not_found" and piece.count > _MOST_ONE_BY_ONE:
+        return f"effects are found one period at a time: select {_MOST_ONE_BY_ONE:,} of a gap at most"
+    return None

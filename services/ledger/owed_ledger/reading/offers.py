@@ -1,0 +1,83 @@
+"""What the dispatcher reads: runs on offer, and the agents that could take them."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from owed.events import ReconcileRequested, RunOffered
+from owed_ledger.model.catalogue import Catalogue
+from owed_ledger.model.record import slot_of
+from owed_ledger.store.database import Connection
+from owed_ledger.store.log import Log
+
+_ON_OFFER = """
+SELECT offer, slot, true AS is_attempt, agent, deadline, since FROM records WHERE open AND state = 'pending'
+UNION ALL
+SELECT offer, slot, false, agent, deadline, NULL FROM records WHERE offer IS NOT NULL AND state <> 'pending'
+"""
+
+
+class OnOffer(NamedTuple):
+    run: str
+    slot: int
+    is_attempt: bool
+    """Otherwise it is a reconciliation, which takes no slot."""
+    agent: str
+    deadline: datetime
+    since: datetime | None
+
+
+class Capacity(NamedTuple):
+    """Of an agent's replicas together. `concurrency` is that of the smallest."""
+
+    replicas: int
+    concurrency: int
+    room: int
+
+
+def new_offers(log: Log, after: int, most_events: int) -> tuple[list[OnOffer], int]:
+    """The offers in the next stretch of the log, and the position where that stretch ends."""
+    through = min(log.head(), after + most_events)
+    events = log.read(
+        after, most_events, through=through, topics=(RunOffered.TOPIC, ReconcileRequested.TOPIC)
+    )
+    offers = [
+        OnOffer(
+            f"{event.originator_id}.{event.originator_version}",
+            slot_of(event.originator_id),
+            isinstance(event, RunOffered),
+            event.agent,
+            event.deadline,
+            event.at,
+        )
+        for _, event in events
+        if isinstance(event, RunOffered | ReconcileRequested)
+    ]
+    return offers, through
+
+
+def agents_with_offers(connection: Connection) -> set[str]:
+    return {agent for (agent,) in connection.execute(f"SELECT DISTINCT agent FROM ({_ON_OFFER}) AS offers")}
+
+
+def standing_offers(
+    connection: Connection, catalogue: Catalogue, workspace: str, agent: str
+) -> list[OnOffer]:
+    rows = connection.execute(
+        f"SELECT * FROM ({_ON_OFFER}) AS offers WHERE agent = %s", (agent,), binary=True
+    )
+    offers = (OnOffer(*row) for row in rows)
+    return [
+        each
+        for each in offers
+        if (place := catalogue.places.get(each.slot)) and place.job.workspace == workspace
+    ]
+
+
+def capacities(connection: Connection, seen_since: datetime) -> dict[tuple[str, str], Capacity]:
+    """By workspace and agent, of those that are present."""
+    rows = connection.execute(
+        "SELECT workspace, agent, count(*), min(concurrency), sum(room) FROM presence"
+        " WHERE NOT gone AND seen_at >= %s GROUP BY workspace, agent",
+        (seen_since,),
+    )
+    return {(workspace, agent): Capacity(*figures) for workspace, agent, *figures in rows}
