@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
@@ -11,6 +12,7 @@ import owed
 from owed.clock import Clock
 from owed.events import PlanCancelled, RunClaimed
 from owed.feed import follower
+from owed.running import keep_running
 from owed.settings import CONSOLE_FILE, Settings
 from owed_console.service import serve
 from owed_dispatcher.feed import publish_feed
@@ -65,7 +67,7 @@ class Broker:
 
 @pytest.fixture
 async def broker(console, written, servers, settings, start):
-    start(publish_feed(settings, Clock()))
+    start(keep_running("feed", lambda: publish_feed(settings, Clock())))
     await published(written)
     return Broker(servers.management_url, urlsplit(settings.broker()).path.strip("/"))
 
@@ -127,6 +129,19 @@ async def test_a_subscriber_whose_queue_is_damaged_gets_every_event_in_order(
         await listening(subscription, written, pages_read)
 
 
+async def test_a_subscriber_outlives_a_wiped_broker_and_goes_back_to_it(
+    broker, written, settings, pages_read
+):
+    async with owed.subscribe("billing", settings=settings) as subscription:
+        seen = await listening(subscription, written, pages_read)
+        await asyncio.to_thread(broker.call, "DELETE", f"vhosts/{broker.vhost}")
+        head = written.claims(1, 3)
+        assert await take(subscription, 3) == list(range(seen + 1, head + 1))
+        await asyncio.to_thread(call_management, broker.management_url, "PUT", f"vhosts/{broker.vhost}", {})
+        await broker.queue()
+        await listening(subscription, written, pages_read)
+
+
 async def test_a_silent_broker_and_a_huge_event_are_made_up_for(
     broker, written, settings, pages_read, monkeypatch
 ):
@@ -159,6 +174,18 @@ async def test_an_event_whose_handler_raises_comes_again(console, written, setti
         with pytest.raises(ZeroDivisionError):
             await asyncio.to_thread(handle, subscription, failing)
     assert seen == [3, 3, 4, 4, 5, 6]
+
+
+async def test_an_asynchronous_loop_that_raised_sees_its_event_again_at_once(console, settings):
+    seen = []
+    async with owed.subscribe("billing", settings=settings) as subscription:
+        for _ in range(2):
+            with suppress(ZeroDivisionError):
+                async for event in subscription:
+                    seen.append(event.position)
+                    if event.position == 2:
+                        raise ZeroDivisionError
+    assert seen == [1, 2, 2]
 
 
 async def test_a_subscriber_that_was_away_goes_on_where_it_left_off(broker, written, settings):

@@ -16,7 +16,7 @@ from owed_ledger.reading.feed import Feed
 from owed_ledger.reading.leadership import lead
 
 QUIET_SECONDS = 0.5
-_SLICE_EVENTS = 100
+_SLICE_EVENTS = 200
 _LOOK_SECONDS = 0.1
 _IDLE_SECONDS = 1.0
 
@@ -65,7 +65,7 @@ async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> N
         through = min(courtesy.allowed(head, time.monotonic()), cursor + _SLICE_EVENTS)
         if through > cursor:
             events = await database.call(feed.read, connection, cursor, through, latest)
-            await link.publish_in_order((routing_key(event), message_body(event)) for event in events)
+            await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
             await database.call(_advance, connection, {event.workspace: event.position for event in events})
             cursor = through
         elif head > cursor:

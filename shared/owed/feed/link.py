@@ -1,7 +1,8 @@
 """A link that publishes and acknowledges the feed's many small messages in bulk."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 
 from aio_pika import IncomingMessage
 from aiormq.abc import ChannelFrame, FrameType
@@ -19,7 +20,7 @@ _PROPERTIES = Basic.Properties(content_type=CONTENT_TYPE, delivery_mode=2)
 
 
 class FeedLink(Link):
-    async def publish_in_order(self, messages: Iterable[tuple[str, bytes]]) -> None:
+    async def publish_in_order(self, messages: Sequence[tuple[str, bytes]]) -> None:
         """Publish each (routing key, body) to the feed, and wait until the broker has answered for all.
 
         `publish` costs a task and a system call a message, and the broker sends back what no queue takes.
@@ -32,13 +33,10 @@ class FeedLink(Link):
                 assert isinstance(channel, Channel)
                 async with channel.lock:
                     confirmations = await _write(channel, messages)
-                answers = await asyncio.gather(*confirmations, return_exceptions=True)
-            for answer in answers:
-                # A refusal comes from somebody's full queue, which must not hold up everybody else.
-                if isinstance(answer, Exception) and not isinstance(answer, DeliveryError):
-                    raise answer
-                if isinstance(answer, asyncio.CancelledError):
-                    raise ConnectionError("the channel was closed")
+                for confirmation in reversed(confirmations):
+                    # A refusal comes from somebody's full queue, which must not hold up everybody else.
+                    with suppress(DeliveryError):
+                        await confirmation
 
     async def acknowledge_through(self, delivery: IncomingMessage) -> None:
         """Acknowledge the delivery and all before it."""
@@ -46,17 +44,17 @@ class FeedLink(Link):
             await delivery.ack(multiple=True)
 
 
-async def _write(channel: Channel, messages: Iterable[tuple[str, bytes]]) -> list[asyncio.Future[object]]:
+async def _write(channel: Channel, messages: Sequence[tuple[str, bytes]]) -> list[asyncio.Future[object]]:
     frames: list[FrameType | ContentBody] = []
-    confirmations = []
-    for key, body in messages:
+    # The channel's own futures fail when it closes, and cost several times more. One of them is enough.
+    confirmations = [*(channel.loop.create_future() for _ in messages[1:]), channel.create_future()]
+    for (key, body), confirmation in zip(messages, confirmations, strict=True):
         frames += (
             Basic.Publish(exchange=FEED.name, routing_key=key),
             ContentHeader(body_size=len(body), properties=_PROPERTIES),
             *channel._split_body(body),
         )
         channel.delivery_tag += 1
-        confirmations.append(channel.create_future())
-        channel.confirmations[channel.delivery_tag] = confirmations[-1]
+        channel.confirmations[channel.delivery_tag] = confirmation
     await channel.write_queue.put(ChannelFrame.marshall(channel.number, frames))
     return confirmations

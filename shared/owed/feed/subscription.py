@@ -60,6 +60,7 @@ class _Reading:
 
     def __init__(self, pump: Pump) -> None:
         self.pump = pump
+        self.in_loop = False
         self.coming: Future[Handover | None] = pump.start()
         self._events: deque[LedgerEvent] = deque()
         self._given: int | None = None
@@ -92,8 +93,10 @@ class Subscription:
         self._reading: _Reading | None = None
 
     def __iter__(self) -> Iterator[LedgerEvent]:
-        self.close()
+        if self._reading and self._reading.in_loop:
+            self.close()
         reading = self._open()
+        reading.in_loop = True
         try:
             while event := self._next(reading):
                 yield event
@@ -102,8 +105,10 @@ class Subscription:
 
     async def __aiter__(self) -> AsyncIterator[LedgerEvent]:
         # An asynchronous loop that was left is closed only later, and its last event must come again now.
-        await self.aclose()
+        if self._reading and self._reading.in_loop:
+            await self.aclose()
         reading = self._open()
+        reading.in_loop = True
         try:
             while event := await self._anext(reading):
                 yield event
