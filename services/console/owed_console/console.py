@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from owed.clock import Clock
 from owed.commands import Command
-from owed.errors import Denied, NotFound, error_of
+from owed.errors import Denied, error_of
 from owed.results import Done, Failure, JobChanges, PeriodChanges
 from owed.settings import Settings
 from owed.tokens import Token
@@ -44,10 +44,9 @@ class Console:
         return [each for each in self.reader.workspaces() if allows(token, "viewer", each.name)]
 
     def workspace(self, name: str) -> WorkspaceView:
-        for each in self.reader.workspaces():
-            if each.name == name:
-                return each
-        raise NotFound(f"there is no workspace {name!r}: make it with `owed workspace create`")
+        """Raises `NotFound` for one that does not exist."""
+        self.reader.catalogue().workspace(name)
+        return next(each for each in self.reader.workspaces() if each.name == name)
 
     async def command(
         self, token: Token, workspace: str, command: Command, *, idempotency_key: str | None = None

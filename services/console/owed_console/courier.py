@@ -132,4 +132,7 @@ def _fate(errand: _Errand) -> str:
     if not errand.sent:
         return "Nothing was changed"
     expires = format_instant(errand.envelope.expires.replace(microsecond=0) + timedelta(seconds=1))
-    return f"The command may have been applied, and cannot be after {expires}: check before you repeat it"
+    return (
+        f"The command may have been applied, or may still be (it expires at {expires}):"
+        " check before you repeat it"
+    )

@@ -43,6 +43,8 @@ class Connection:
         settings: Settings | None = None,
     ) -> None:
         given = {name: value for name, value in (("url", url), ("token", token)) if value is not None}
+        if not all(given.values()):  # A caller's unset variable must not end up as the home's admin.
+            raise Invalid("the url or the token is empty: give a value, or None for the default")
         settings = (settings or Settings.load()).model_copy(update=given)
         self.url, secret = settings.api()
         self.workspace = check_name(settings.workspace if workspace is None else workspace)

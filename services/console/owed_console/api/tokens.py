@@ -1,9 +1,12 @@
 """The routes for tokens: a workspace's own, and the installation's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from owed.errors import Unavailable
 from owed.fields import Name
 from owed.tokens import NewToken, Token, TokenRequest
 from owed.views import Page
@@ -11,6 +14,7 @@ from owed_console import tokens
 from owed_console.api.bodies import Cursor, Limit, json_response, read_body, takes
 from owed_console.api.callers import Caller, TheConsole, needs
 from owed_console.console import Console
+from owed_ledger.reading.access import Connection
 
 router = APIRouter(tags=["tokens"])
 _workspace = APIRouter(prefix="/workspaces/{workspace}/tokens", dependencies=[needs("admin")])
@@ -72,15 +76,24 @@ def _list(console: Console, workspace: str | None, cursor: str | None, limit: in
 
 
 def _create(console: Console, caller: Token, workspace: str | None, wanted: TokenRequest) -> Response:
-    with console.reader.connection() as connection:
+    with _changing(console) as connection:
         token = tokens.create_token(connection, wanted, workspace, by=caller.name, at=console.clock.now())
     return json_response(token)
 
 
 def _revoke(console: Console, workspace: str | None, name: str) -> Response:
-    with console.reader.connection() as connection:
+    with _changing(console) as connection:
         revoked = tokens.revoke_token(connection, name, workspace, at=console.clock.now())
     return json_response(Page[Token](items=revoked))
+
+
+@contextmanager
+def _changing(console: Console) -> Iterator[Connection]:
+    try:
+        with console.reader.connection() as connection:
+            yield connection
+    except Unavailable as error:
+        raise Unavailable(f"{error}. The change may have been made: see `owed token list`") from None
 
 
 router.include_router(_workspace)
