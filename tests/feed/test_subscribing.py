@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from contextlib import suppress
 from dataclasses import dataclass
+from secrets import token_hex
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -48,8 +49,8 @@ class Broker:
     management_url: str
     vhost: str
 
-    def call(self, method, path):
-        return call_management(self.management_url, method, path)
+    def call(self, method, path, body=None):
+        return call_management(self.management_url, method, path, body)
 
     async def queue(self):
         """The path of the subscriber's queue, once it is bound."""
@@ -112,6 +113,23 @@ async def test_events_come_by_the_broker_and_other_workspaces_make_no_hole(
     assert not set(ours) & set(pages_read)
 
 
+async def test_an_account_that_may_only_read_its_workspace_is_enough(broker, written, settings, pages_read):
+    user, password, queues = broker.vhost, token_hex(), r"^owed\.subscriber\.default\."
+    broker.call("PUT", f"users/{user}", {"password": password, "tags": ""})
+    try:
+        rights = {"configure": queues, "write": queues, "read": rf"{queues}|^owed\.events$"}
+        broker.call("PUT", f"permissions/{broker.vhost}/{user}", rights)
+        keys = {"exchange": "owed.events", "write": "^$", "read": r"^default\."}
+        broker.call("PUT", f"topic-permissions/{broker.vhost}/{user}", keys)
+        url = f"amqp://{user}:{password}@{settings.broker().rpartition('@')[2]}"
+        async with owed.subscribe(
+            "billing", settings=settings.model_copy(update={"broker_url": url})
+        ) as ours:
+            assert await listening(ours, written, pages_read) == written.log.head()
+    finally:
+        broker.call("DELETE", f"users/{user}")
+
+
 @pytest.mark.parametrize("damage", ["purged", "deleted"])
 async def test_a_subscriber_whose_queue_is_damaged_gets_every_event_in_order(
     broker, written, settings, pages_read, damage, monkeypatch
@@ -137,7 +155,7 @@ async def test_a_subscriber_outlives_a_wiped_broker_and_goes_back_to_it(
         await asyncio.to_thread(broker.call, "DELETE", f"vhosts/{broker.vhost}")
         head = written.claims(1, 3)
         assert await take(subscription, 3) == list(range(seen + 1, head + 1))
-        await asyncio.to_thread(call_management, broker.management_url, "PUT", f"vhosts/{broker.vhost}", {})
+        await asyncio.to_thread(broker.call, "PUT", f"vhosts/{broker.vhost}", {})
         await broker.queue()
         await listening(subscription, written, pages_read)
 
