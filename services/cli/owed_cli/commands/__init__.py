@@ -7,6 +7,7 @@ the command that is called gets imported. `--json` and `--workspace` are added t
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "dev": ("dev:dev", "Run everything on this machine, and apply a job file."),
+        "demo": ("demo:demo", "Recover a missing Tuesday in a throwaway installation."),
         "serve": ("serve:serve", "Run the services."),
         "infra up": ("infra:up", "Start the local servers in the background."),
         "infra down": ("infra:down", "Stop the local servers. Their data stays."),
