@@ -37,6 +37,8 @@ def periods(
     snapshot: Snapshot, workspace: str, listing: Listing, cursor: str | None, limit: int
 ) -> Page[PeriodRow]:
     check_limit(limit)
+    if not snapshot.matching(workspace, listing.selection.job):
+        return Page[PeriodRow](items=[])  # An empty workspace is no mistake of the caller's.
     found = entries(snapshot, workspace, listing, read_cursor(cursor), limit)
     page, following = first_page(found, limit, lambda entry: (entry.period, str(entry.slot)))
     places = snapshot.catalogue.places
