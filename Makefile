@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PEERS := .venv-bench/.ready
 
-.PHONY: run test lint lock
+.PHONY: run test lint lock bench bench-all bench-peers bench-lock
 
 run: $(READY)  ## Start everything and run the example jobs
 	$(BIN)/owed dev examples/jobs.yaml
@@ -18,6 +19,22 @@ lint: $(READY)  ## Check style, types and import boundaries
 
 lock: $(READY)  ## Pin the dependencies again
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o requirements.lock
+
+bench: $(READY) $(PEERS)  ## Time Owed beside PgQueuer, APScheduler and DBOS
+	$(BIN)/python -m benchmarks.burst
+
+bench-all: bench  ## That, and every other benchmark
+	$(BIN)/python -m benchmarks all
+
+bench-peers: $(PEERS)  ## Install the peers, in an environment of their own
+
+bench-lock: $(READY)  ## Pin the peers again
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate benchmarks/peers.in -o benchmarks/peers.lock
+
+$(PEERS): benchmarks/peers.lock | $(READY)
+	$(BIN)/uv venv -q --allow-existing --python $(BIN)/python .venv-bench
+	$(BIN)/uv pip sync -q --python .venv-bench/bin/python benchmarks/peers.lock
+	touch $@
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""Owed's benchmarks. `python -m benchmarks --help` lists them."""
