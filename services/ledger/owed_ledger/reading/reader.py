@@ -10,7 +10,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from owed import views
 from owed.clock import Clock
 from owed.commands import Selection
-from owed.errors import Unavailable
+from owed.errors import OwedError, Unavailable
 from owed_ledger.model.catalogue import Catalogue
 from owed_ledger.reading import agents, jobs, period, periods, plans, status
 from owed_ledger.reading.catalogue import FollowedCatalogue
@@ -29,10 +29,6 @@ _TRIES = 3
 _CATALOGUE_HEAD = """
 SELECT max(notification_id) FROM events WHERE originator_id LIKE 'job/%' OR originator_id LIKE 'workspace/%'
 """
-# Names resolve in the present, while the system tables are read as of the snapshot.
-_NOT_SWAPPED = (
-    "SELECT FROM pg_namespace WHERE nspname = %(schema)s::text AND oid = to_regnamespace(%(schema)s)"
-)
 
 
 class Reader:
@@ -151,9 +147,14 @@ class Reader:
         """Ask again if a replay swapped the projections meanwhile: the snapshot predates their rows."""
         for _ in range(_TRIES):
             with self.connection() as connection, one_snapshot(connection), self._following(connection):
-                answer = query(Snapshot(connection, self._catalogue, self._clock.now()), *args, **kwargs)
-                if connection.execute(_NOT_SWAPPED, {"schema": LIVE_SCHEMA}).rowcount:
-                    return answer
+                try:
+                    answer = query(Snapshot(connection, self._catalogue, self._clock.now()), *args, **kwargs)
+                except OwedError:
+                    if not _swapped(connection):
+                        raise
+                else:
+                    if not _swapped(connection):
+                        return answer
         raise Unavailable("the projections are missing or being replaced: `owed replay` rebuilds them")
 
     @contextmanager
@@ -174,3 +175,9 @@ class Reader:
             with self._quiet:
                 self._readers -= 1
                 self._quiet.notify_all()
+
+
+def _swapped(connection: Connection) -> bool:
+    """Names resolve in the present, while the system tables are read as of the snapshot."""
+    query = "SELECT FROM pg_namespace WHERE nspname = %(schema)s::text AND oid = to_regnamespace(%(schema)s)"
+    return not connection.execute(query, {"schema": LIVE_SCHEMA}).rowcount

@@ -5,7 +5,7 @@ A replay reads events and writes projections, and nothing else: it cannot repeat
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from time import monotonic
 from typing import TypeVar
@@ -39,8 +39,7 @@ _TOUCHED = "SELECT DISTINCT originator_id FROM events WHERE notification_id > %s
 def replay(url: str, *, verify: bool) -> Generator[Progress | ReplayReport, None, None]:
     """Rebuild the projections or, with `verify`, only compare. Closing it early changes nothing."""
     started = monotonic()
-    with connect(url, "replay") as connection:
-        keep_replays_out(connection, others_too=not verify)
+    with connect(url, "replay") as connection, rebuilds_kept_out(connection, alone=not verify):
         events, count, examples = yield from (_verify if verify else _rebuild)(connection)
     yield ReplayReport(events=events, seconds=monotonic() - started, differences=count, examples=examples)
 
@@ -50,16 +49,24 @@ def ensure_current(url: str) -> None:
     with connect(url, "replay") as connection:
         if _fingerprint(connection) != FINGERPRINT:
             connection.execute("SELECT pg_advisory_lock(%s)", (_LOCK,))
-            if _fingerprint(connection) != FINGERPRINT:  # Whoever held the lock may have done it.
-                deque(_rebuild(connection), maxlen=0)
+            with rebuilds_kept_out(connection, alone=True):
+                if _fingerprint(connection) != FINGERPRINT:  # Whoever we waited for may have done it.
+                    deque(_rebuild(connection), maxlen=0)
 
 
-def keep_replays_out(connection: Connection, *, others_too: bool = False) -> None:
-    """Until the connection closes. Audits and verifications may run together, but a rebuild runs alone."""
-    take = "SELECT pg_try_advisory_lock(%s)" if others_too else "SELECT pg_try_advisory_lock_shared(%s)"
+@contextmanager
+def rebuilds_kept_out(connection: Connection, *, alone: bool = False) -> Iterator[None]:
+    """Audits and verifications may run together, but a rebuild runs alone."""
+    take = "SELECT pg_try_advisory_lock(%s)" if alone else "SELECT pg_try_advisory_lock_shared(%s)"
     if connection.execute(take, (_LOCK,)).fetchone() != (True,):
-        running = "another replay or an audit" if others_too else "a replay"
+        running = "another replay or an audit" if alone else "a replay"
         raise Refused(f"{running} is running: try again when it has finished")
+    try:
+        yield
+    finally:
+        # Closing the connection frees the lock too, but a moment after the next command may ask for it.
+        with suppress(psycopg.OperationalError):
+            connection.execute("SELECT pg_advisory_unlock_all()")
 
 
 def _verify(connection: Connection) -> Generator[Progress, None, tuple[int, int, list[str]]]:
