@@ -27,6 +27,10 @@ for _topic, _kind in EVENT_TYPES.items():
     register_topic(_topic, _kind)
 
 
+def encode(event: Event) -> bytes:
+    return _ADAPTERS[event.TOPIC].serializer.to_json(event, exclude_defaults=True)
+
+
 def decode(originator_id: str, originator_version: int, topic: str, state: bytes) -> Event:
     event: Event = _ADAPTERS[topic].validator.validate_json(state, context=_STORED)
     event.originator_id, event.originator_version = originator_id, originator_version
@@ -36,8 +40,7 @@ def decode(originator_id: str, originator_version: int, topic: str, state: bytes
 class _EventMapper(Mapper[str]):
     def to_stored_event(self, domain_event: DomainEventProtocol[str]) -> StoredEvent:
         event = cast(Event, domain_event)
-        state = _ADAPTERS[event.TOPIC].serializer.to_json(event, exclude_defaults=True)
-        return StoredEvent(event.originator_id, event.originator_version, event.TOPIC, state)
+        return StoredEvent(event.originator_id, event.originator_version, event.TOPIC, encode(event))
 
     def to_domain_event(self, stored_event: StoredEvent) -> DomainEventProtocol[str]:
         originator_id = str(stored_event.originator_id)
