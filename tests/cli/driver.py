@@ -61,6 +61,8 @@ class Owed:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A suite that runs in the background would pass on its own deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
             running = Running(process, Path(log.name))
             try:

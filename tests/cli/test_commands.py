@@ -2,12 +2,10 @@
 
 import shlex
 import signal
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import owed as library
-from owed.instants import format_instant
 from owed.settings import Settings
 from owed_infra.scratch import scratch_database, scratch_vhost
 from tests.cli.driver import Owed, eventually, job_file
@@ -40,11 +38,11 @@ def client(owed):
 
 
 def one_period(client, name, *, until, **keys):
-    """A job with one period, a moment from now. Returns the period once it is in the state `until`."""
-    due = (datetime.now(UTC) + timedelta(seconds=3)).replace(microsecond=0)
-    client.put_job(name, {**YEARLY, "schedule": f"{due.second} {due.minute} {due.hour} * * *", **keys})
+    """A job with one period, backfilled so that there is no wait. Returns it once its state is `until`."""
+    client.put_job(name, {**YEARLY, **keys})
+    client.release_plan(client.create_plan(name, backfill=True, start="2025-01-01", end="2025-01-02").id)
     eventually(lambda: list(client.periods(name, states=until)))
-    return format_instant(due)
+    return "2025-01-01T06:00:00Z"
 
 
 def test_apply_previews_creates_updates_and_prunes(owed, client, tmp_path):
@@ -115,7 +113,11 @@ def test_the_command_that_status_prints_recovers_the_period(owed, client, tmp_pa
 
 
 def test_an_uncertain_period_is_refused_in_bulk_until_it_is_reconciled(owed, client):
-    period = one_period(client, "mail", command="sleep 60", until="claimed")
+    period = one_period(client, "mail", command="echo sending; sleep 60", until="claimed")
+    with owed.started("logs", "mail", period, "--follow") as following:
+        following.until_printed("sending")
+        following.signal(signal.SIGINT)
+        assert (following.exit_code(), following.output) == (130, "sending\n")
     owed("kill", "mail", period)
     eventually(lambda: list(client.periods("mail", states="unknown")))
     done = owed("run", "mai*", "--state", "unknown", exits=1)

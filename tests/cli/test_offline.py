@@ -32,7 +32,7 @@ def test_help_and_previews_load_no_heavy_library(offline):
 
 
 def test_clients_and_agents_load_no_server_library(offline):
-    assert not imported_by(offline, "status", exits=1) & {*SERVER_LIBRARIES, "faststream", "yaml", "holidays"}
+    assert not imported_by(offline, "status", exits=1) & {*SERVER_LIBRARIES, "faststream", "yaml", "rich"}
     assert not imported_by(offline, "agent", "run", "web-1", exits=1) & SERVER_LIBRARIES
 
 

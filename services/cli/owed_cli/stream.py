@@ -1,13 +1,15 @@
 """What `owed dev` prints: a line for each step in the life of a period."""
 
 import asyncio
-from typing import NoReturn
+from datetime import datetime
+from typing import NoReturn, get_args
 
 from owed import events
 from owed.client import Client
 from owed.errors import Unavailable
 from owed.feed import LedgerEvent
 from owed.settings import Settings
+from owed.states import Outcome
 from owed_cli.output import Tinted, choice, emit, say
 from owed_cli.wording import span, state_of, trigger_of
 from owed_ledger.reading.access import connect
@@ -26,6 +28,7 @@ class Stream:
         self._settings = settings
         self._zones: dict[str, str] = {}
         self._name_width = 0
+        self._backlog_ends: dict[str, datetime] = {}
         with connect(settings.database(), "dev") as connection:
             self._position = Feed().refresh(connection)
 
@@ -55,12 +58,17 @@ class Stream:
             self._learn(event.job, data.definition.timezone, list(data.definition.destinations))
         if not (event.job and event.period and (step := _step(data))):
             return
+        name = _name(event.job, event.destination)
+        if isinstance(data, events.GapRecorded) and data.state == "waiting":
+            if self._backlog_ends.get(name) == data.last:
+                return  # What is left of a backlog is recorded again each time a period leaves it.
+            self._backlog_ends[name] = data.last
         last, count = (
             (data.last, data.count) if isinstance(data, events.GapRecorded | events.Covering) else (None, 1)
         )
         state, *notes = step
         say(
-            _name(event.job, event.destination).ljust(self._name_width),
+            name.ljust(self._name_width),
             Tinted(f" {state.text}".ljust(_STATE_WIDTH + 1), state.tint),
             span(event.period, last, count, self._zones.get(event.job, "UTC")),
             " " + ", ".join(filter(None, notes)),
@@ -94,7 +102,8 @@ def _step(data: events.Event) -> tuple[Tinted, str | None, str | None] | None:
         case events.AttemptLapsed():
             return state_of("unknown"), data.detail, None
         case events.PeriodLeftOwed():
-            return state_of(data.state), "still owed", data.reason
+            told = data.state in get_args(Outcome)  # The attempt's own line gave the reason.
+            return state_of(data.state), None if told else data.reason, "still owed: see `owed status`"
         case events.PeriodDisposed():
             return state_of(data.state), data.reason, f"by {data.by}"
         case _:

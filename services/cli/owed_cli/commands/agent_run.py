@@ -8,6 +8,7 @@ from owed.agent.agent import DEFAULT_CONCURRENCY
 from owed.settings import Settings
 from owed_agent import command_agent
 from owed_cli.running.logs import set_up_logging
+from owed_cli.running.signals import stoppable
 
 
 def run(
@@ -25,6 +26,7 @@ def run(
     Example:
       owed agent run web-1 --concurrency 4
     """
-    settings = Settings.load()
-    set_up_logging(settings, f"agent {name}")
-    command_agent(name, concurrency=concurrency, settings=settings).run()
+    with stoppable():
+        settings = Settings.load()
+        set_up_logging(settings, "agent")
+        command_agent(name, concurrency=concurrency, settings=settings).run()

@@ -66,7 +66,7 @@ def _describe(job: JobDetail) -> None:
     )
     say("")
     destinations = (
-        (name, each.agent, each.complete_at, each.command or f"handler {each.handler}")
+        (name, each.agent, each.complete_at, (each.command or f"handler {each.handler}").strip())
         for name, each in job.definition.destinations.items()
     )
     table(("destination", "agent", "complete at", "runs"), destinations, indent="  ")

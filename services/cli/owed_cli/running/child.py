@@ -9,6 +9,10 @@ import sys
 import threading
 import time
 
+from owed.errors import OwedError
+from owed_cli.main import tune_process
+from owed_cli.output import complain
+
 STOP_SECONDS = 10
 """How long a service may take to stop before it is killed."""
 REFUSED_EXIT = os.EX_CONFIG
@@ -25,9 +29,8 @@ def _end_with_parent() -> None:
 def _serve(name: str) -> None:
     threading.Thread(target=_end_with_parent, name="parent", daemon=True).start()
 
-    from owed.errors import OwedError
+    tune_process()  # Before the slow imports, which gain from it.
     from owed.settings import Settings
-    from owed_cli.output import complain
     from owed_cli.running.logs import set_up_logging
     from owed_cli.running.services import run_service
 

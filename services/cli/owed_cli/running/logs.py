@@ -28,7 +28,7 @@ class _Lines(logging.Formatter):
             entry["traceback"] = self.formatException(record.exc_info)
         if self._as_json:
             return json.dumps(entry)
-        line = harmless("{time} {level:7} [{service}] {message}".format_map(entry))
+        line = harmless("{time} {level:7} {message}".format_map(entry))
         return f"{line}\n{harmless_lines(entry['traceback'])}" if record.exc_info else line
 
 

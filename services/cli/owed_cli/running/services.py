@@ -14,20 +14,19 @@ from owed_cli.running.signals import until_stopped
 Service = Literal["scheduler", "ledger", "dispatcher", "console"]
 SERVICES: tuple[Service, ...] = get_args(Service)
 
-_ALLOCATIONS_PER_COLLECTION = 100_000
-"""Python's own 700 would walk a batch many times over while it is being built."""
-
 
 def prepare(settings: Settings) -> None:
     """See that both servers answer, and only then migrate."""
+    from owed.broker import topology
     from owed.broker.link import Link
     from owed_ledger import service
 
-    async def leave(_: Link) -> None:
-        """Having connected is the whole check."""
+    async def greet(link: Link) -> None:
+        # An agent that starts along with the ledger would otherwise warn that this is missing.
+        await link.declare_exchange(topology.FROM_AGENTS)
 
     async def reach_broker() -> None:
-        await Link(settings.broker(), "start").run(leave)
+        await Link(settings.broker(), "start").run(greet)
 
     settings.database()
     uvloop.run(reach_broker())
@@ -37,6 +36,5 @@ def prepare(settings: Settings) -> None:
 def run_service(name: str, settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT."""
     serve = import_module(f"owed_{name}.service").serve
-    gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.freeze()  # What was imported lasts, so no collection needs to look at it again.
     uvloop.run(first_of(until_stopped(), serve(settings, Clock())))

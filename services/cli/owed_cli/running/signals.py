@@ -15,6 +15,7 @@ def stoppable() -> Iterator[None]:
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
+    ignore_stops()
 
 
 async def until_stopped() -> None:
