@@ -14,7 +14,7 @@ from owed_ledger.model.job import Job
 from owed_ledger.reading.catalogue import FollowedCatalogue, reference_points
 from owed_ledger.reading.differences import MOST_EXAMPLES
 from owed_ledger.reading.entries import derived
-from owed_ledger.reading.replay import rebuilds_kept_out
+from owed_ledger.reading.replay import replays_kept_out
 from owed_ledger.reading.snapshot import Snapshot, one_snapshot, streamed
 from owed_ledger.store.database import connect
 from owed_ledger.store.log import Log
@@ -39,7 +39,7 @@ class _Record(NamedTuple):
 
 def audit(url: str, clock: Clock, workspace: str | None) -> Generator[Progress | AuditReport, None, None]:
     """Of one workspace, or of all."""
-    with connect(url, "audit") as connection, rebuilds_kept_out(connection):
+    with connect(url, "audit") as connection, replays_kept_out(connection):
         now, catalogue = clock.now(), FollowedCatalogue()
         with one_snapshot(connection):
             catalogue.refresh(Log(connection))

@@ -39,7 +39,7 @@ _TOUCHED = "SELECT DISTINCT originator_id FROM events WHERE notification_id > %s
 def replay(url: str, *, verify: bool) -> Generator[Progress | ReplayReport, None, None]:
     """Rebuild the projections or, with `verify`, only compare. Closing it early changes nothing."""
     started = monotonic()
-    with connect(url, "replay") as connection, rebuilds_kept_out(connection, alone=not verify):
+    with connect(url, "replay") as connection, replays_kept_out(connection, alone=not verify):
         events, count, examples = yield from (_verify if verify else _rebuild)(connection)
     yield ReplayReport(events=events, seconds=monotonic() - started, differences=count, examples=examples)
 
@@ -49,18 +49,22 @@ def ensure_current(url: str) -> None:
     with connect(url, "replay") as connection:
         if _fingerprint(connection) != FINGERPRINT:
             connection.execute("SELECT pg_advisory_lock(%s)", (_LOCK,))
-            with rebuilds_kept_out(connection, alone=True):
+            with replays_kept_out(connection, alone=True):
                 if _fingerprint(connection) != FINGERPRINT:  # Whoever we waited for may have done it.
                     deque(_rebuild(connection), maxlen=0)
 
 
-@contextmanager
-def rebuilds_kept_out(connection: Connection, *, alone: bool = False) -> Iterator[None]:
+def keep_replays_out(connection: Connection, *, alone: bool = False) -> None:
     """Audits and verifications may run together, but a rebuild runs alone."""
     take = "SELECT pg_try_advisory_lock(%s)" if alone else "SELECT pg_try_advisory_lock_shared(%s)"
     if connection.execute(take, (_LOCK,)).fetchone() != (True,):
         running = "another replay or an audit" if alone else "a replay"
         raise Refused(f"{running} is running: try again when it has finished")
+
+
+@contextmanager
+def replays_kept_out(connection: Connection, *, alone: bool = False) -> Iterator[None]:
+    keep_replays_out(connection, alone=alone)
     try:
         yield
     finally:
