@@ -1,15 +1,17 @@
 """Replay and audit over HTTP."""
 
+from contextlib import closing
+
 import pytest
 
 import owed
-from owed_ledger.reading.replay import keep_replays_out
+from owed_ledger.reading.replay import replay
 
 MINUTELY = {"schedule": "* * * * *"}
 LIVE_PROJECTIONS = "SELECT 'owed_read'::regnamespace::oid"
 
 
-def test_replay_and_audit_report_after_their_progress(system, client, database):
+def test_replay_and_audit_report_after_their_progress(system, client, settings, database):
     system.agent()
     system.apply(job=MINUTELY)
     system.advance(minutes=1)
@@ -25,9 +27,10 @@ def test_replay_and_audit_report_after_their_progress(system, client, database):
     audited = client.audit(installation=True)
     assert (audited.periods, audited.faults) == (1, 0)
 
-    keep_replays_out(database)
-    with pytest.raises(owed.Refused, match="is running"):
-        client.replay()
+    with closing(replay(settings.database(), verify=True)) as another:
+        next(another)
+        with pytest.raises(owed.Refused, match="is running"):
+            client.replay()
 
 
 def test_hanging_up_interrupts_a_replay_and_keeps_the_old_projections(

@@ -1,7 +1,5 @@
 """What the API and the web pages stand on: tokens, the ledger's read side, and commands."""
 
-import asyncio
-import hashlib
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -53,17 +51,8 @@ class Console:
     ) -> JobChanges | PeriodChanges | Done:
         """Check the token's role, and have the ledger apply the command in the token's name."""
         require(token, COMMAND_NEEDS[type(command)], workspace)
-        if idempotency_key is None:
-            command_id = uuid4().hex
-        else:
-            command_id = await asyncio.to_thread(_command_id, token, workspace, command, idempotency_key)
-        result = await self.courier.ask(command, command_id=command_id, workspace=workspace, actor=token.name)
+        key = f"{token.id} {idempotency_key or uuid4()}"  # No token's key fetches another's answer.
+        result = await self.courier.ask(command, workspace=workspace, actor=token.name, key=key)
         if isinstance(result, Failure):
             raise error_of(result.code, result.message)
         return result
-
-
-def _command_id(token: Token, workspace: str, command: Command, key: str) -> str:
-    """A key never fetches another token's answer, nor passes one command's answer off as another's."""
-    parts = (token.id, workspace, command.type, command.model_dump_json(exclude_unset=True), key)
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:40]

@@ -1,6 +1,7 @@
 """Takes commands to the ledger over RabbitMQ, and brings back its answers."""
 
 import asyncio
+import hashlib
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ _MOST_ERRANDS = 1_000
 @dataclass(eq=False)
 class _Errand:
     envelope: Envelope
+    command_json: bytes
+    """Written once: for a large apply, that is much of the console's work."""
     extra_seconds: float
     sent: bool = False
     """Whether the ledger can have seen it."""
@@ -62,20 +65,25 @@ class Courier:
             raise Unavailable("the ledger is not running (`owed serve` starts it)")
         return link
 
-    async def ask(self, command: Command, *, command_id: str, workspace: str, actor: str) -> Result:
-        """The ledger's answer, or an `Unavailable` that says whether anything may have changed."""
+    async def ask(self, command: Command, *, workspace: str, actor: str, key: str) -> Result:
+        """The ledger's answer, or an `Unavailable` that says whether anything may have changed.
+
+        The same command under the same key is applied once.
+        """
         if len(self._errands) >= _MOST_ERRANDS:
             raise Unavailable("too many commands are waiting for the ledger. Nothing was changed")
         extra_seconds = min(len(command.jobs) / _JOBS_PER_SECOND, 40) if isinstance(command, ApplyJobs) else 0
+        typed = command.model_copy(update={"type": command.type})  # Only what is set gets sent.
+        command_json = typed.model_dump_json(exclude_unset=True).encode()
         envelope = Envelope(
-            id=command_id,
+            id=hashlib.sha256(f"{workspace} {key}\n".encode() + command_json).hexdigest()[:40],
             expires=self._clock.now() + timedelta(seconds=PATIENCE_SECONDS + extra_seconds),
             workspace=workspace,
             actor=actor,
             reply_to=self._instance,
-            command=command.model_copy(update={"type": command.type}),  # Only what is set gets sent.
+            command=command,
         )
-        errand = _Errand(envelope, extra_seconds)
+        errand = _Errand(envelope, command_json, extra_seconds)
         self._errands.add(errand)
         try:
             async with asyncio.timeout(PATIENCE_SECONDS + extra_seconds):
@@ -103,7 +111,8 @@ class Courier:
     async def _send(self, errand: _Errand) -> None:
         link = await self.reach_ledger()
         errand.envelope.reply_to = self._instance
-        body = check_size(errand.envelope.model_dump_json(exclude_unset=True).encode())
+        heading = errand.envelope.model_dump_json(exclude={"command"}).encode()
+        body = check_size(b'%b,"command":%b}' % (heading.removesuffix(b"}"), errand.command_json))
         left = errand.envelope.expires - self._clock.now()
         errand.sent = True
         await link.publish(body, topology.COMMANDS.name, ttl_seconds=left.total_seconds())

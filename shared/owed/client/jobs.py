@@ -35,12 +35,13 @@ class Jobs(Connection):
         command = build(
             ApplyJobs,
             owner=file.owner,
-            jobs=file.jobs,
+            jobs={},
             prune=prune,
             take_over=take_over,
             effective=effective,
             dry_run=dry_run,
         )
+        command.jobs = file.jobs  # They were checked as the file was read.
         return self._command(command, JobChanges)
 
     def put_job(
