@@ -18,6 +18,7 @@ from owed.clock import ManualClock
 from owed.commands import ApplyJobs, Envelope, Selection
 from owed.errors import error_of
 from owed.results import Answer, Failure
+from owed_ledger.reading.leadership import has_leader
 from owed_ledger.reading.reader import Reader
 
 START = datetime(2025, 9, 1, 0, 0, 30, tzinfo=UTC)
@@ -46,17 +47,22 @@ class System:
         self.reader = Reader(self.settings.database(), self.clock).__enter__()
         self._thread.start()
         self.start()
-        self.until(self.reader.workspaces)
+        self.until(self._ledger_leads)
         return self
 
     def __exit__(self, *failure):
         for agent in list(self._agents):
             self.stop_agent(agent, interrupt=True)
         self.stop()
+        self.call(_cancel(asyncio.all_tasks(self._loop)))  # Connections that were cancelled half open.
         self.reader.__exit__(*failure)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+    def _ledger_leads(self):
+        with self.reader.connection() as connection:
+            return has_leader(connection, "ledger")
 
     def call(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_SECONDS)

@@ -62,8 +62,6 @@ class _Offers:
             offers, through = await self._database.call(
                 new_offers, self._database.log, position, _EVENTS_PER_READ
             )
-            if any(offer.slot not in self._catalogue.places for offer in offers):
-                await self._follow_edits()
             await self._send(offers)
             if through - position == _EVENTS_PER_READ:
                 wake.set()
@@ -72,34 +70,34 @@ class _Offers:
     async def sweep(self) -> None:
         """Offer again what an agent with room and an empty queue left unclaimed for a whole round."""
         call, connection = self._database.call, self._database.connection
+        # What was offered while no dispatcher ran must reach even an agent that is away.
         left: set[str] | None = None
         while True:
             await self._follow_edits()
             self._capacities = await call(capacities, connection, self._clock.now() - _PRESENT)
-            wanted, unclaimed = await call(agents_with_offers, connection), []
-            for (workspace, agent), capacity in self._capacities.items():
-                if agent in wanted and capacity.room:
+            unclaimed = []
+            for workspace, agent in await call(agents_with_offers, connection):
+                capacity = self._capacities.get((workspace, agent))
+                if left is None or (capacity and capacity.room):
                     unclaimed += await self._unclaimed(workspace, agent)
-            # In the first round, nothing is on its way from this dispatcher.
             again = [offer for offer in unclaimed if left is None or offer.run in left]
             left = {offer.run for offer in unclaimed} - {offer.run for offer in again}
             await self._send(again)
             await asyncio.sleep(_SWEEP_SECONDS)
 
     async def _unclaimed(self, workspace: str, agent: str) -> list[OnOffer]:
+        """The agent's offers, of the queues that have none waiting."""
         known = self._catalogue.workspaces.get(workspace)
         if not known or known.suspension:
             return []
         drained = set()
         for kind in get_args(DeadlineClass):
-            messages, consumers = await self._link.declare_queue(offers_queue(workspace, agent, kind))
-            if consumers and not messages:
+            messages, _ = await self._link.declare_queue(offers_queue(workspace, agent, kind))
+            if not messages:
                 drained.add(kind)
         if not drained:
             return []
-        standing = await self._database.call(
-            standing_offers, self._database.connection, self._catalogue, workspace, agent
-        )
+        standing = await self._database.call(standing_offers, self._database.connection, workspace, agent)
         return [offer for offer in standing if deadline_class(offer) in drained]
 
     async def _follow_edits(self) -> None:
@@ -108,6 +106,8 @@ class _Offers:
         )
 
     async def _send(self, offers: list[OnOffer]) -> None:
+        if any(offer.slot not in self._catalogue.places for offer in offers):
+            await self._follow_edits()
         packed = list(pack(offers, self._catalogue, self._capacities))
         for start in range(0, len(packed), _OFFERS_IN_FLIGHT):
             await asyncio.gather(

@@ -9,19 +9,17 @@ from typing import assert_never
 from owed import commands
 from owed.commands import Envelope
 from owed.errors import Invalid, NotFound, Refused, Unavailable
-from owed.events import WorkspaceConfigured
 from owed.instants import LATEST
 from owed.protocol import AgentMessage, Tick
 from owed.results import Failure, Result
 from owed_ledger.decisions import editing, halting, manual, operating, planning, reconciling, restoring
 from owed_ledger.decisions.agents import Outbox, hear
 from owed_ledger.decisions.book import Book
-from owed_ledger.decisions.periods import OWED, end_pause_if_over, record_due
+from owed_ledger.decisions.periods import end_pause_if_over, record_due
 from owed_ledger.decisions.slot import LEASE, Lease, Sender
 from owed_ledger.decisions.turns import review
 from owed_ledger.model.job import Job
 from owed_ledger.model.obligation import Obligation
-from owed_ledger.model.workspace import Workspace
 
 _MOST_SENDERS = 100_000
 
@@ -42,8 +40,6 @@ class Ledger:
     def restore(self, under_way: Iterable[str], debts: Mapping[int, datetime]) -> None:
         """Take up where the last ledger stopped, given the records under way and each slot's oldest debt."""
         book = self.book
-        if "default" not in book.catalogue.workspaces:
-            book.enter(Workspace.named("default"), WorkspaceConfigured(by=OWED))
         book.fetch(under_way)
         for slot in book.slots.values():
             slot.oldest_debt = debts.get(slot.number)

@@ -43,7 +43,7 @@ class Halt:
 
 class Catalogue:
     def __init__(self) -> None:
-        self.workspaces: dict[str, Workspace] = {}
+        self.workspaces = {"default": Workspace.named("default")}
         self.jobs: dict[str, Job] = {}
         """By id."""
         self.places: dict[int, Place] = {}

@@ -4,16 +4,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from owed.events import ReconcileRequested, RunOffered
-from owed_ledger.model.catalogue import Catalogue
 from owed_ledger.model.record import slot_of
 from owed_ledger.store.database import Connection
 from owed_ledger.store.log import Log
 
-_ON_OFFER = """
-SELECT offer, slot, true AS is_attempt, agent, deadline, since FROM records WHERE open AND state = 'pending'
-UNION ALL
-SELECT offer, slot, false, agent, deadline, NULL FROM records WHERE offer IS NOT NULL AND state <> 'pending'
-"""
+_ON_OFFER = """(
+    SELECT offer, slot, true, agent, deadline, since FROM records WHERE open AND state = 'pending'
+    UNION ALL
+    SELECT offer, slot, false, agent, deadline, NULL FROM records
+    WHERE offer IS NOT NULL AND state <> 'pending'
+) AS offers JOIN slots USING (slot) JOIN jobs ON jobs.id = job_id"""
 
 
 class OnOffer(NamedTuple):
@@ -55,22 +55,14 @@ def new_offers(log: Log, after: int, most_events: int) -> tuple[list[OnOffer], i
     return offers, through
 
 
-def agents_with_offers(connection: Connection) -> set[str]:
-    return {agent for (agent,) in connection.execute(f"SELECT DISTINCT agent FROM ({_ON_OFFER}) AS offers")}
+def agents_with_offers(connection: Connection) -> list[tuple[str, str]]:
+    """Workspaces and agents."""
+    return connection.execute(f"SELECT DISTINCT workspace, agent FROM {_ON_OFFER}").fetchall()
 
 
-def standing_offers(
-    connection: Connection, catalogue: Catalogue, workspace: str, agent: str
-) -> list[OnOffer]:
-    rows = connection.execute(
-        f"SELECT * FROM ({_ON_OFFER}) AS offers WHERE agent = %s", (agent,), binary=True
-    )
-    offers = (OnOffer(*row) for row in rows)
-    return [
-        each
-        for each in offers
-        if (place := catalogue.places.get(each.slot)) and place.job.workspace == workspace
-    ]
+def standing_offers(connection: Connection, workspace: str, agent: str) -> list[OnOffer]:
+    query = f"SELECT offers.* FROM {_ON_OFFER} WHERE workspace = %s AND agent = %s"
+    return [OnOffer(*row) for row in connection.execute(query, (workspace, agent), binary=True)]
 
 
 def capacities(connection: Connection, seen_since: datetime) -> dict[tuple[str, str], Capacity]:
