@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.installation import CONCURRENCY
-from benchmarks.meters import Failed, say
+from benchmarks.meters import cause_of, say
 from benchmarks.report import RESULTS, number, spread, table, write_json
 from benchmarks.rig import ROOT, open_rig
 from benchmarks.systems import PEERS, TITLES, open_owed, open_peer
@@ -40,8 +40,8 @@ def measure(rig, options):
             try:
                 bursts = [asdict(each) for each in time_bursts(rig, label, open_system, options.bursts)]
                 cases.append({"system": system, "title": title_of(system), "jobs": jobs, "bursts": bursts})
-            except Failed as failure:
-                failures.append(f"{label}: {failure}")
+            except Exception as error:
+                failures.append(f"{label}: {cause_of(error)}")
                 say(failures[-1])
     return {
         "hardware": rig.describe(),

@@ -93,6 +93,13 @@ class Installation:
         self._until_present({name for names in groups for name in names})
         return workers
 
+    def start_subscriber(self):
+        subscriber = self.start_worker("subscriber")
+        self.agents["subscriber"] = subscriber.process
+        if not subscriber.ask("wait", 1, _COMMAND_SECONDS / 10):
+            raise Failed("the subscriber saw no event")
+        return subscriber
+
     def start_command_agent(self, name, concurrency):
         command = [OWED, "agent", "run", name, "--concurrency", str(concurrency)]
         process = self._exits.enter_context(running(command, self.variables))

@@ -5,6 +5,7 @@ import platform
 import re
 import sys
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,13 @@ class Failed(Exception):
 def say(text):
     """Progress goes to standard error, which leaves standard output to the tables."""
     print(text, file=sys.stderr, flush=True)
+
+
+def cause_of(error):
+    """In one line. What was not foreseen also leaves its traceback."""
+    if not isinstance(error, Failed):
+        traceback.print_exception(error)
+    return str(error).partition("\n")[0] or type(error).__name__
 
 
 def cpu_seconds(process):

@@ -1,12 +1,37 @@
 """Figures as Markdown, and as JSON."""
 
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 from benchmarks.meters import say
 
 RESULTS = Path(__file__).resolve().parent / "results"
+
+
+@dataclass
+class Figure:
+    """`met` is None where there is no target to meet."""
+
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+    values: list = field(default_factory=list)
+    """What the figure was made from, for the JSON."""
+
+    def row(self):
+        return [self.what, self.measured, self.target, {True: "yes", False: "NO", None: ""}[self.met]]
+
+
+def under(what, values, limit, unit):
+    """The median of the values, against a limit."""
+    return Figure(what, f"{spread(values)} {unit}", f"under {limit:,} {unit}", median(values) < limit, values)
+
+
+def noted(what, values, unit):
+    return Figure(what, f"{spread(values)} {unit}", values=values)
 
 
 def number(value):

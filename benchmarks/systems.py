@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import psycopg
 
 from benchmarks.installation import AGENT, CONCURRENCY, installed, job, many
-from benchmarks.meters import Failed, peak_megabytes, until_quiet
+from benchmarks.meters import Failed, peak_megabytes, until, until_quiet
 from benchmarks.rig import ROOT, environment, worker
 from benchmarks.workers.control import hourly_at
 from owed_infra.scratch import scratch_database
@@ -15,20 +15,32 @@ PEERS_PYTHON = ROOT / ".venv-bench" / "bin" / "python"
 TITLES = {"owed": "Owed", "pgqueuer": "PgQueuer", "apscheduler": "APScheduler", "dbos": "DBOS"}
 # Looking for unfinished runs must stay a glance at an index, whatever the statistics say.
 _BY_INDEX = "SET enable_seqscan = off; SET enable_bitmapscan = off"
+_AT_WORK = """SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend'
+        AND state = 'active' AND pid <> pg_backend_pid()"""
 
 
 def hourly(due):
     return "{} {} * * * *".format(*hourly_at(due))
 
 
+def _until_at_rest(processes, value):
+    """A process that waits for a long query is quiet, but not at rest."""
+
+    def is_at_rest():
+        until_quiet(processes.values())
+        return not value(_AT_WORK)
+
+    until(is_at_rest, "the system to rest")
+
+
 class Owed:
     records_runs = True
-    arming_seconds_per_run = 0.0004
 
-    def __init__(self, installation, workers, define):
+    def __init__(self, installation, workers, define, arming_seconds_per_run=0.0004):
         """`workers` maps each process to the runs that it gets. `define` gives the jobs for an instant."""
         self.installation, self.workers, self._define = installation, workers, define
-        self.runs = sum(workers.values())
+        self.runs, self.arming_seconds_per_run = sum(workers.values()), arming_seconds_per_run
         installation.database.execute(_BY_INDEX)
 
     def processes(self):
@@ -36,7 +48,7 @@ class Owed:
 
     def arm(self, due):
         self.installation.apply(self._define(due))
-        self.installation.until_quiet()
+        _until_at_rest(self.processes(), self.installation.value)
 
     def has_unfinished(self, due):
         query = "SELECT EXISTS (SELECT FROM owed_read.records WHERE state IN ('pending', 'claimed') AND open)"
@@ -62,8 +74,8 @@ class Peer:
         return {"worker": self.worker.process}
 
     def arm(self, due):
-        self.worker.ask("arm", due, self.runs)
-        until_quiet([self.worker.process])
+        self.worker.ask("arm", due)
+        _until_at_rest(self.processes(), self._value)
 
     def peak_megabytes(self):
         return {"worker": round(peak_megabytes(self.worker.process))}
@@ -77,12 +89,12 @@ class PgQueuer(Peer):
 
 
 class APScheduler(Peer):
-    arming_seconds_per_run = 0.0015
+    arming_seconds_per_run = 0.0003
 
 
 class Dbos(Peer):
     records_runs = True
-    arming_seconds_per_run = 0.0015
+    arming_seconds_per_run = 0.0004
 
     def has_unfinished(self, due):
         return self._value("SELECT EXISTS (SELECT FROM dbos.workflow_status WHERE status = 'PENDING')")
@@ -111,5 +123,5 @@ def open_peer(rig, name, jobs):
         psycopg.connect(url, autocommit=True) as database,
         worker(f"peer_{name}", variables=environment(BENCH_DATABASE_URL=url), python=PEERS_PYTHON) as process,
     ):
-        process.ask("ready")
+        process.ask("create", jobs)
         yield PEERS[name](process, database, jobs)

@@ -44,9 +44,9 @@ class Lead:
         prepare(due)
         took = time.time() - began
         if began + took > due - _CALM_SECONDS:
-            self.seconds = 1.6 * took + _FIRST_LEAD_SECONDS
+            self.seconds = 2 * took + _FIRST_LEAD_SECONDS
             raise Late
-        self.seconds = 1.3 * took + _FIRST_LEAD_SECONDS
+        self.seconds = 1.5 * took + _FIRST_LEAD_SECONDS
         return due
 
 

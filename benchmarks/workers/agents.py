@@ -11,7 +11,7 @@ from benchmarks.workers.control import obey_in_background, starts
 
 
 async def work(run):
-    starts.note((run.job, run.destination))
+    starts.note((run.period, run.job, run.destination))
 
 
 async def serve_together(agents):

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+from datetime import datetime
 
 
 class Starts:
@@ -37,10 +38,10 @@ starts = Starts()
 
 def obey(**orders):
     """Answer each order on standard output, and end when the benchmark does, however it ends."""
-    orders |= {"wait": starts.wait, "take": starts.take, "ready": lambda: True}
+    orders |= {"wait": starts.wait, "take": starts.take}
     for line in sys.stdin:
         name, arguments = json.loads(line)
-        print(json.dumps(orders[name](*arguments)), flush=True)
+        print(json.dumps(orders[name](*arguments), default=datetime.timestamp), flush=True)
     os._exit(0)
 
 

@@ -4,6 +4,7 @@ import gc
 import os
 import threading
 
+import psycopg
 from dbos import DBOS, _scheduler
 
 from benchmarks.workers.control import hourly_at, obey, starts
@@ -12,11 +13,12 @@ THREADS = 16
 QUEUE = "bench"
 QUEUE_POLL_SECONDS = 0.1
 _REREAD_PATIENCE_SECONDS = 120
+_SELDOM = "0 0 0 29 2 *"
 
 
 @DBOS.workflow()
 def work(scheduled_at, name):
-    starts.note(name)
+    starts.note((scheduled_at, name))
 
 
 def reread_only_when_asked():
@@ -57,14 +59,20 @@ def main():
     DBOS.launch()
     DBOS.register_queue(QUEUE, polling_interval_sec=QUEUE_POLL_SECONDS)
 
-    def schedule(cron, jobs):
-        shared = {"workflow_fn": work, "schedule": cron, "queue_name": QUEUE}
+    def create(jobs):
+        shared = {"workflow_fn": work, "schedule": _SELDOM, "queue_name": QUEUE}
         names = (f"job-{number}" for number in range(jobs))
         DBOS.apply_schedules([{"schedule_name": name, "context": name, **shared} for name in names])
+
+    def schedule(cron):
+        """In one statement, since `apply_schedules` would take longer than the burst. It is not timed."""
+        with psycopg.connect(os.environ["BENCH_DATABASE_URL"], autocommit=True) as connection:
+            connection.execute("UPDATE dbos.workflow_schedules SET schedule = %s", (cron,))
+            connection.execute("VACUUM ANALYZE dbos.workflow_schedules")
         reread()
 
     gc.freeze()
-    obey(schedule=schedule, arm=lambda due, jobs: schedule("{} {} * * * *".format(*hourly_at(due)), jobs))
+    obey(create=create, schedule=schedule, arm=lambda due: schedule("{} {} * * * *".format(*hourly_at(due))))
 
 
 if __name__ == "__main__":

@@ -20,9 +20,12 @@ async def work(schedule):
 
 class Peer:
     def __init__(self, pool):
-        self._pool, self._running = pool, None
+        self._pool, self._running, self._jobs = pool, None, 0
 
-    async def arm(self, due, jobs):
+    def create(self, jobs):
+        self._jobs = jobs
+
+    async def arm(self, due):
         """PgQueuer reads its schedules as it starts, so each burst has a scheduler of its own."""
         if self._running:
             scheduler, task = self._running
@@ -32,11 +35,11 @@ class Peer:
         await queries.clear_schedule()
         scheduler = SchedulerManager(queries)
         second, minute = hourly_at(due)
-        for number in range(jobs):
+        for number in range(self._jobs):
             scheduler.schedule(f"job-{number}", f"{minute} * * * * {second}")(work)
         task = asyncio.create_task(scheduler.run())
         self._running = scheduler, task
-        while await self._pool.fetchval("SELECT count(*) FROM pgqueuer_schedules") < jobs:
+        while await self._pool.fetchval("SELECT count(*) FROM pgqueuer_schedules") < self._jobs:
             if task.done():
                 task.result()
             await asyncio.sleep(0.05)
@@ -50,7 +53,9 @@ async def main():
         peer = Peer(pool)
         gc.freeze()
         await asyncio.to_thread(
-            obey, arm=lambda due, jobs: asyncio.run_coroutine_threadsafe(peer.arm(due, jobs), loop).result()
+            obey,
+            create=peer.create,
+            arm=lambda due: asyncio.run_coroutine_threadsafe(peer.arm(due), loop).result(),
         )
 
 

@@ -1,0 +1,1 @@
+"""One module for each subject. A benchmark takes a `Bench`, and yields its figures."""
