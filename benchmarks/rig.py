@@ -14,7 +14,7 @@ import psutil
 import psycopg
 
 from benchmarks.meters import Failed, hardware
-from owed_infra.management import call_management
+from owed.broker.management import call_management
 from owed_infra.stack import LocalStack
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -12,7 +12,7 @@ from rattler.install import InstallerReporter
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
 
-from owed_infra.files import locked, rename_durably
+from owed.files import locked, rename_durably
 from owed_infra.programs import PACKAGES
 
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from owed_infra.files import rename_durably
+from owed.files import rename_durably
 from owed_infra.ports import LOOPBACK
 from owed_infra.processes import spawn
 from owed_infra.programs import installed_programs

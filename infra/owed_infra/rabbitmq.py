@@ -6,10 +6,10 @@ from pathlib import Path
 
 import psutil
 
+from owed.broker.management import call_management
 from owed.errors import Unavailable
+from owed.files import write_private
 from owed_infra.epmd import Epmd
-from owed_infra.files import write_private
-from owed_infra.management import call_management
 from owed_infra.ports import LOOPBACK, accepts
 from owed_infra.processes import spawn
 from owed_infra.programs import installed_programs

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import psycopg
 from psycopg.sql import SQL, Identifier
 
-from owed_infra.management import call_management
+from owed.broker.management import call_management
 from owed_infra.stack import Servers
 
 

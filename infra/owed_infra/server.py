@@ -15,7 +15,7 @@ import psutil
 from pydantic import BaseModel, Field, ValidationError
 
 from owed.errors import Unavailable
-from owed_infra.files import write_private
+from owed.files import write_private
 from owed_infra.ports import free_port, is_free
 from owed_infra.processes import family_of, is_alive, kill_all, mark_of, marked, send, wait_until
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 
 from owed.errors import Unavailable
+from owed.files import locked, write_private
 from owed.settings import SERVERS_FILE
-from owed_infra.files import locked, write_private
 from owed_infra.postgres import Postgres
 from owed_infra.programs import installed_programs
 from owed_infra.rabbitmq import RabbitMQ

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, TypeAdapter
 
-from owed_infra.files import write_private
+from owed.files import write_private
 from owed_infra.processes import is_alive, kill_all, mark_of, marked, spawn
 
 

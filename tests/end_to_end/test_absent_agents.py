@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from owed.broker.management import call_management
 from owed.broker.topology import offers_queue
 from owed.commands import SetWorkspace
-from owed_infra.management import call_management
 
 
 def waiting_offers(system, deadline_class):

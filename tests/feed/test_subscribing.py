@@ -10,6 +10,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 import owed
+from owed.broker.management import call_management
 from owed.clock import Clock
 from owed.events import PlanCancelled, RunClaimed
 from owed.feed import follower
@@ -17,7 +18,6 @@ from owed.running import keep_running
 from owed.settings import CONSOLE_FILE, Settings
 from owed_console.service import serve
 from owed_dispatcher.feed import publish_feed
-from owed_infra.management import call_management
 
 pytestmark = pytest.mark.timeout(60)
 

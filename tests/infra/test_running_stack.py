@@ -9,9 +9,9 @@ import psycopg
 import pytest
 from dotenv import dotenv_values
 
+from owed.broker.management import call_management
 from owed.errors import Unavailable
 from owed.settings import SERVERS_FILE, Settings
-from owed_infra.management import call_management
 from owed_infra.scratch import scratch_database, scratch_vhost
 
 

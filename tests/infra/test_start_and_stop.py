@@ -8,9 +8,9 @@ import psutil
 import psycopg
 import pytest
 
+from owed.broker.management import call_management
 from owed.errors import Unavailable
 from owed.settings import Settings
-from owed_infra.management import call_management
 from owed_infra.processes import is_alive, wait_until
 from owed_infra.rabbitmq import RabbitMQ
 from owed_infra.stack import LocalStack

@@ -1,15 +1,14 @@
 """The home's admin token, and the file that tells this host's commands where the console is."""
 
 import logging
-import os
 import re
-import tempfile
 from datetime import datetime
 from pathlib import Path
 
 from dotenv import dotenv_values
 
 from owed.errors import Invalid
+from owed.files import write_private
 from owed.settings import CONSOLE_FILE
 from owed.tokens import HOME_TOKEN_NAME, SECRET_PATTERN, Token, TokenRequest
 from owed_console.tokens import find_token, new_secret, register_token, revoke_token
@@ -40,14 +39,9 @@ def remembered(home: Path, name: str) -> str | None:
 
 
 def remember(home: Path, url: str, secret: str) -> None:
-    """Replace the file in one step. A temporary file is born readable by its owner alone."""
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=home, delete=False) as draft:
-            draft.write(f"OWED_URL={url}\nOWED_TOKEN={secret}\n")
-            draft.flush()
-            os.fsync(draft.fileno())
-        os.replace(draft.name, home / CONSOLE_FILE)
+        write_private(home / CONSOLE_FILE, f"OWED_URL={url}\nOWED_TOKEN={secret}\n")
     except OSError as error:
         raise Invalid(f"cannot write {home / CONSOLE_FILE} ({error.strerror}): check OWED_HOME") from None
 
