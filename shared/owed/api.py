@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 PREFIX = "/api/v1"
 MOST_PER_PAGE = 1_000
+TIME_HEADER = "Owed-Time"
+"""On every answer: the time by the console's clock."""
 API_OWNER = "api"
 """The default owner of a job that is put through the API."""
 

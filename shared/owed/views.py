@@ -60,11 +60,22 @@ class VersionView(BaseModel):
     definition: JobDefinition | None
 
 
+class PinView(BaseModel):
+    """Content that was set for a period that is still to come."""
+
+    period: datetime
+    destination: str
+    content_version: str
+    by: str
+    reason: str
+
+
 class JobDetail(JobView):
     in_words: str
     definition: JobDefinition
     next_periods: list[datetime]
     versions: list[VersionView]
+    pins: list[PinView] = []
 
 
 class PeriodRow(BaseModel):

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from datetime import datetime
 
 import typer
 
 from owed.client import Client
-from owed.clock import Clock
 from owed.errors import OwedError
 from owed.results import JobChange, JobChanges, PeriodChanges
 from owed_cli.output import Cell, Tinted, choice, complain, emit, say, table
@@ -27,7 +27,7 @@ _TINTS = {
 """In the order of what a reader must not miss."""
 
 
-def report_jobs(changes: JobChanges) -> None:
+def report_jobs(client: Client, changes: JobChanges) -> None:
     if choice.json:
         emit(changes.jobs)
         return
@@ -35,7 +35,9 @@ def report_jobs(changes: JobChanges) -> None:
     if len(listed) > _MOST_JOBS_LISTED:
         changed = (job for job in listed if job.change != "unchanged")
         listed = sorted(changed, key=lambda job: list(_TINTS).index(job.change))[:_MOST_JOBS_LISTED]
-    table(("job", "change", "version", "next period", "", ""), map(_job_cells, listed))
+    table(
+        ("job", "change", "version", "next period", "", ""), (_job_cells(job, client.now()) for job in listed)
+    )
     if unlisted := len(changes.jobs) - len(listed):
         say(Tinted(f"{counted(unlisted, 'job')} not listed; --json lists all.", "dim"))
     _warn(changes.jobs)
@@ -44,8 +46,8 @@ def report_jobs(changes: JobChanges) -> None:
     say(f"{summary}.", _DRY_RUN if changes.dry_run else "")
 
 
-def _job_cells(job: JobChange) -> list[Cell]:
-    now, notes = Clock().now(), []
+def _job_cells(job: JobChange, now: datetime) -> list[Cell]:
+    notes = []
     if job.changed_keys:
         notes.append(f"changed: {', '.join(job.changed_keys)}")
     if job.effective and job.effective > now:

@@ -1,5 +1,7 @@
 """A recovery plan, as people read it."""
 
+from collections import Counter
+
 from owed.client import Client
 from owed.events import PlanItem
 from owed.instants import format_duration
@@ -40,7 +42,18 @@ def report_plan(client: Client, plan: PlanDetail) -> None:
     if plan.state == "draft" and plan.items:
         workspace = "" if client.workspace == "default" else f" -w {client.workspace}"
         say("")
+        say(_totals(plan.items))
         say("Nothing runs until you release it:", Tinted(f"owed plan release {plan.id}{workspace}", "cyan"))
+
+
+def _totals(items: list[PlanItem]) -> str:
+    """Under the lines, where it is still on the screen when they are thousands."""
+    totals: Counter[str] = Counter()
+    for item in items:
+        totals["not permitted" if item.blocked and item.action == "run" else f"to {item.action}"] += (
+            item.count
+        )
+    return ", ".join(f"{count:,} {fate}" for fate, count in totals.items()) + "."
 
 
 def _item_cells(item: PlanItem, zone: str) -> list[Cell]:

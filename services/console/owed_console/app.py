@@ -5,15 +5,16 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from owed.api import PREFIX
-from owed_console import health
-from owed_console.api import checks, commands, feed, queries, tokens
+from owed_console import health, metrics
+from owed_console.api import checks, commands, feed, monitoring, queries, tokens
 from owed_console.api.callers import BearerGuard
 from owed_console.api.errors import ERROR_RESPONSES, handle_errors
 from owed_console.api.schema import complete_schema
 from owed_console.console import Console
 from owed_console.limits import BodyLimit
+from owed_console.stamp import TimeStamp
 
-_API_ROUTERS = (queries.router, commands.router, tokens.router, checks.router, feed.router)
+_API_ROUTERS = (queries.router, commands.router, tokens.router, checks.router, feed.router, monitoring.router)
 
 
 def create_app(console: Console) -> FastAPI:
@@ -31,8 +32,10 @@ def create_app(console: Console) -> FastAPI:
     for router in _API_ROUTERS:
         app.include_router(router, prefix=PREFIX)
     app.include_router(health.router)
+    app.include_router(metrics.router)
     app.add_middleware(BearerGuard)
     app.add_middleware(BodyLimit)
+    app.add_middleware(TimeStamp, console.clock)
     handle_errors(app)
     complete_schema(app)
     return app

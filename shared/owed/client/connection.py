@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from owed.api import MOST_PER_PAGE, PREFIX, ErrorBody, Line, check_size, is_loopback
+from owed.api import MOST_PER_PAGE, PREFIX, TIME_HEADER, ErrorBody, Line, check_size, is_loopback
+from owed.clock import Clock
 from owed.commands import Command
 from owed.errors import Invalid, Unavailable, error_of
 from owed.fields import check_name
@@ -51,6 +53,7 @@ class Connection:
         address = _address(self.url)
         if not re.fullmatch(SECRET_PATTERN, secret.strip()):
             raise Invalid("the token holds characters that no token has: copy it again")
+        self._answered_at: str | None = None
         self._http = httpx.Client(
             base_url=self.url + PREFIX,
             headers={"Authorization": f"Bearer {secret.strip()}", "Content-Type": "application/json"},
@@ -69,6 +72,10 @@ class Connection:
 
     def close(self) -> None:
         self._http.close()
+
+    def now(self) -> datetime:
+        """The installation's time as of its latest answer; before any, this host's."""
+        return datetime.fromisoformat(self._answered_at) if self._answered_at else Clock().now()
 
     def _path(self, *names: str, workspace: str | None = None) -> str:
         """A path in the workspace. A name holds nothing that means something in a URL."""
@@ -128,6 +135,7 @@ class Connection:
                 headers={"Idempotency-Key": key} if key else None,
             )
             _raise_error(response)
+            self._answered_at = response.headers.get(TIME_HEADER)
             return answer.model_validate_json(response.content)
 
     def _long_task(self, path: str, report: type[M], progress: OnProgress | None, /, **query: Any) -> M:

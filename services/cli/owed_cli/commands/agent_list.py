@@ -1,7 +1,8 @@
 """`owed agent list`"""
 
+from datetime import datetime
+
 from owed.client import Client
-from owed.clock import Clock
 from owed.views import AgentView
 from owed_cli.output import Cell, Tinted, listing
 from owed_cli.wording import relative
@@ -18,15 +19,18 @@ def agents() -> None:
     """
     with Client() as client:
         listing(
-            client.agents(), _HEADINGS, _cells, empty="No agents yet: start one with `owed agent run NAME`."
+            client.agents(),
+            _HEADINGS,
+            lambda each: _cells(each, client.now()),
+            empty="No agents yet: start one with `owed agent run NAME`.",
         )
 
 
-def _cells(agent: AgentView) -> list[Cell]:
+def _cells(agent: AgentView, now: datetime) -> list[Cell]:
     return [
         agent.agent,
         Tinted("online", "green") if agent.online else Tinted("offline", "red"),
-        relative(agent.last_seen, Clock().now()) if agent.last_seen else "never",
+        relative(agent.last_seen, now) if agent.last_seen else "never",
         str(agent.replicas),
         f"{agent.concurrency - agent.room:,} of {agent.concurrency:,}" if agent.online else "",
         f"{agent.destinations:,}",

@@ -34,5 +34,5 @@ def apply(
     jobs = read_job_file(file)  # First, so that a file's errors show without a server.
     with Client() as client:
         report_jobs(
-            client.apply(jobs, prune=prune, take_over=take_over, effective=effective, dry_run=dry_run)
+            client, client.apply(jobs, prune=prune, take_over=take_over, effective=effective, dry_run=dry_run)
         )

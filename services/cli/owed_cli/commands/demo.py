@@ -1,6 +1,7 @@
 """`owed demo`"""
 
 import shlex
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,11 +47,16 @@ def demo(
       owed demo --check
     """
     verified = False
+    if (
+        signal.getsignal(signal.SIGHUP) == signal.SIG_DFL
+    ):  # A closed terminal must not leave the folder behind.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with stoppable(), _throwaway() as settings, ExitStack() as running:
         with progress_bar("Living through three weeks") as advance:
             story = running.enter_context(missing_tuesday(settings, advance))
         running.callback(ignore_stops)
         verified = _check(story) if check else _stay(story, settings)
+    say("Stopped, and removed.")
     if check and not verified:
         raise OwedError("the demo's recovery was not verified")
 
@@ -71,7 +77,6 @@ def _throwaway() -> Iterator[Settings]:
         finally:
             ignore_stops()
             stack.down()
-    say("Stopped, and removed.")
 
 
 def _check(story: Demo) -> bool:

@@ -109,7 +109,7 @@ async def _show(settings: Settings, jobs: JobFile | None, stream: Stream) -> NoR
     with await _console(settings) as client:
         if jobs:
             try:
-                report_jobs(await asyncio.to_thread(client.apply, jobs))
+                report_jobs(client, await asyncio.to_thread(client.apply, jobs))
             except Refused as refusal:  # Getting past it takes `owed apply`, which needs the services.
                 complain(f"The file was not applied, so the jobs stay as they were: {refusal}")
         say(Tinted(f"Owed is running at {client.url}", "bold"))

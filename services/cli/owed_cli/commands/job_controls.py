@@ -24,7 +24,7 @@ def pause(
       owed pause 'export-*' --hold --reason 'warehouse migration'
     """
     with Client() as client:
-        report_jobs(client.pause(job, until=until, hold=hold, reason=reason, dry_run=dry_run))
+        report_jobs(client, client.pause(job, until=until, hold=hold, reason=reason, dry_run=dry_run))
 
 
 def resume(job: Jobs, dry_run: DryRun = False) -> None:
@@ -35,7 +35,7 @@ def resume(job: Jobs, dry_run: DryRun = False) -> None:
       owed resume 'export-*'
     """
     with Client() as client:
-        report_jobs(client.resume(job, dry_run=dry_run))
+        report_jobs(client, client.resume(job, dry_run=dry_run))
 
 
 def remove(
@@ -50,4 +50,4 @@ def remove(
       owed remove 'trial-*' --dry-run
     """
     with Client() as client:
-        report_jobs(client.remove(job, missing_ok=missing_ok, dry_run=dry_run))
+        report_jobs(client, client.remove(job, missing_ok=missing_ok, dry_run=dry_run))

@@ -1,11 +1,11 @@
 """`owed jobs`"""
 
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from owed.client import Client
-from owed.clock import Clock
 from owed.views import JobDetail, JobView
 from owed_cli.options import AnyJobs, Limit
 from owed_cli.output import Cell, Tinted, choice, emit, facts, listing, say, table
@@ -31,26 +31,27 @@ def jobs(
     with Client() as client:
         if set(job) & set("*?["):
             empty = "No jobs yet: create some with `owed apply FILE`." if job == "*" else "No job matches."
-            listing(client.jobs(job, removed=removed, limit=limit), _HEADINGS, _cells, empty=empty)
+            found = client.jobs(job, removed=removed, limit=limit)
+            listing(found, _HEADINGS, lambda each: _cells(each, client.now()), empty=empty)
         elif choice.json:
             emit([client.job(job)])
         else:
-            _describe(client.job(job))
+            _describe(client.job(job), client.now())
 
 
-def _cells(job: JobView) -> list[Cell]:
+def _cells(job: JobView, now: datetime) -> list[Cell]:
     return [
         job.job,
         Tinted(job.state, _TINTS[job.state]),
         job.schedule,
         job.catch_up,
         when(job.next_period, job.timezone),
-        relative(job.next_period, Clock().now()) if job.next_period else "",
+        relative(job.next_period, now) if job.next_period else "",
         ", ".join(job.destinations),
     ]
 
 
-def _describe(job: JobDetail) -> None:
+def _describe(job: JobDetail, now: datetime) -> None:
     say(Tinted(job.job, "bold"), Tinted(job.state, _TINTS[job.state]))
     facts(
         {
@@ -72,9 +73,15 @@ def _describe(job: JobDetail) -> None:
     table(("destination", "agent", "complete at", "runs"), destinations, indent="  ")
     if job.next_periods:
         say("")
-        now = Clock().now()
         periods = ((when(period, job.timezone), relative(period, now)) for period in job.next_periods)
         table(("next periods", ""), periods, indent="  ")
+    if job.pins:
+        say("")
+        pins = (
+            (when(pin.period, job.timezone), pin.destination, pin.content_version, pin.by, pin.reason)
+            for pin in job.pins
+        )
+        table(("pinned ahead", "destination", "content", "by", "reason"), pins, indent="  ")
     say("")
     versions = (
         (

@@ -1,10 +1,12 @@
 """`owed run|kill|reconcile`"""
 
+import time
 from typing import Annotated, Literal
 
 import typer
 
 from owed.client import Client
+from owed.results import PeriodChanges
 from owed.states import Stage
 from owed_cli.changes import report_periods
 from owed_cli.options import (
@@ -19,6 +21,14 @@ from owed_cli.options import (
     chosen_periods,
 )
 from owed_cli.output import say
+
+_ANSWERS = {
+    "found": "The agent found it",
+    "not_found": "The agent found nothing",
+    "cannot_tell": "The agent cannot tell",
+}
+_ANSWER_SECONDS = 5
+_LOOK_SECONDS = 0.1
 
 
 def run(
@@ -119,4 +129,21 @@ def reconcile(
             dry_run=dry_run,
             **where,
         )
+        answer = None if finding or dry_run or changes.changed != 1 else _await_answer(client, changes)
         report_periods(client, job, changes, "reconciled" if finding else "handed to an agent to look for")
+        if answer:
+            say(answer)
+
+
+def _await_answer(client: Client, changes: PeriodChanges) -> str:
+    """Give the agent a moment to look for the one period, whose row then gets the state that follows."""
+    row = next((row for row in changes.periods if not row.refusal), None)
+    give_up_at = time.monotonic() + _ANSWER_SECONDS
+    while row and time.monotonic() < give_up_at:
+        [period] = client.show(row.job, row.period, destination=row.destination)
+        findings = [each for each in period.decisions if each.what in _ANSWERS]
+        if findings and not period.reconciling:
+            row.state = period.state
+            return ": ".join(filter(None, [_ANSWERS[findings[-1].what], findings[-1].reason]))
+        time.sleep(_LOOK_SECONDS)
+    return "No answer yet: `owed show` will have it."

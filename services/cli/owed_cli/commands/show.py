@@ -1,9 +1,9 @@
 """`owed show`"""
 
 import json
+from datetime import datetime
 
 from owed.client import Client
-from owed.clock import Clock
 from owed.events import Decision
 from owed.instants import format_instant
 from owed.views import AttemptView, PeriodDetail
@@ -30,10 +30,10 @@ def show(job: Job, period: Period, destination: Destination = None) -> None:
     for index, detail in enumerate(details):
         if index:
             say("")
-        _describe(detail)
+        _describe(detail, client.now())
 
 
-def _describe(detail: PeriodDetail) -> None:
+def _describe(detail: PeriodDetail, now: datetime) -> None:
     zone = detail.timezone
     say(Tinted(f"{detail.job}  {when(detail.period, zone)}  {detail.destination}", "bold"))
     facts(
@@ -44,7 +44,7 @@ def _describe(detail: PeriodDetail) -> None:
             if detail.uncertain
             else None,
             "reason": detail.reason,
-            "period": f"{format_instant(detail.period)}, {relative(detail.period, Clock().now())}",
+            "period": f"{format_instant(detail.period)}, {relative(detail.period, now)}",
             "trigger": trigger_of(detail.trigger) + (", delayed" if detail.delayed else ""),
             "stage": f"{detail.stage or 'none'} confirmed; complete at {detail.complete_at}",
             "reference": detail.reference,

@@ -101,7 +101,7 @@ class _Story:
         self._live_until("2025-09-04 04:05")
 
     def _define(self, job: str, **keys: str) -> None:
-        self._demo.client.put_job(job, JOBS[job], owner="demo", **keys)
+        self._demo.client.put_job(job, JOBS[job] | keys, owner="demo")
 
     def _live_until(self, local_time: str) -> None:
         end = _at(local_time)

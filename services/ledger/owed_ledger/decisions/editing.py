@@ -189,8 +189,17 @@ def _describe(book: Book, job: Job, event: JobDefined | None) -> JobChange:
         else new.timetable.first_from(event.effective),
         timezone=event.definition.timezone,
         changed_keys=_changed_keys(book, job, event) if alive else (),
-        warnings=tuple(event.definition.warnings()),
+        warnings=(*event.definition.warnings(), *_lost_pins(book, job, new)),
     )
+
+
+def _lost_pins(book: Book, job: Job, new: Version) -> list[str]:
+    return [
+        f"content {pin.content_version} is pinned to {format_instant(pin.period)} at {pin.destination},"
+        " which this edit takes away: pin it to another period with `owed content`"
+        for pin in job.pins_after(book.now)
+        if pin.period >= new.effective and not new.owes(pin.destination, pin.period)
+    ][:_MOST_REFUSALS]
 
 
 def _removal(job: Job, effective: datetime) -> JobChange:

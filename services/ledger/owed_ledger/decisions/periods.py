@@ -98,7 +98,7 @@ def _apply_pins(book: Book, job: Job, start: datetime, end: datetime) -> None:
     for (destination, period), pin in job.pins.items():
         if start <= period < end:
             slot = book.slots[job.slots[destination]]
-            if (version := job.version_at(period)).removal or period not in version.timetable:
+            if not job.version_at(period).owes(destination, period):
                 continue  # An edit took the period away after it was pinned.
             for record in book.records([Window(slot.number, period, period + TICK)]):
                 replaced = ContentReplaced(by=pin.by, reason=pin.reason, content_version=pin.content_version)

@@ -39,15 +39,17 @@ def create_plan(book: Book, workspace: str, actor: str, command: CreatePlan, nam
         raise Invalid(
             f"a plan takes owed periods, and skipped ones with --include-skipped, not {min(others)} ones"
         )
+    if command.stale_after and command.stale == "run":
+        raise Invalid("--stale-after needs --stale expire, supersede or cancel, to say what becomes of them")
     if command.backfill and not command.start:
         raise Invalid("a backfill needs --from, to say how far back it reaches")
     items = [item for window in windows if command.backfill for item in backfill_items(book, window)]
     for piece in pieces_in(book, windows, states):
         items.append(item_of(piece, why_not_run(book, piece.slot, piece.record, reopening=True)))
     if not items:
-        raise Refused(
-            f"nothing of {command.job} is owed there: --include-skipped and --backfill reach further"
-        )
+        flags = {"--include-skipped": command.include_skipped, "--backfill": command.backfill}
+        further = " or ".join(flag for flag, given in flags.items() if not given) or "a wider range"
+        raise Refused(f"nothing of {command.job} is left to plan there: {further} reaches further")
     items = list(judged(book, workspace, merged(book, workspace, items), command))
     if len(items) > MOST_ITEMS:
         raise Invalid(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from owed.commands import OnPeriods, Selection
 from owed.errors import Invalid, NotFound, Refused
-from owed.instants import TICK, format_instant, parse_instant
+from owed.instants import EARLIEST, TICK, format_instant, parse_instant
 from owed.results import MOST_ROWS, PeriodChange, PeriodChanges
 from owed.states import State
 from owed_ledger.decisions.book import Book
@@ -101,6 +101,11 @@ def _the_one(book: Book, command: OnPeriods, windows: list[Window]) -> Piece:
     instant = parse_instant(command.period, job.zone)
     if windows[0].start > book.now and job.first_from(windows[0].start) == windows[0].start:
         raise NotFound(f"{job.name} {command.period} has not come yet")
+    if windows[0].end <= (began := job.version_at(EARLIEST).effective):
+        raise NotFound(
+            f"{job.name} began at {format_instant(began.replace(microsecond=0))}, and owes nothing earlier:"
+            f" `owed plan create {job.name} --backfill --from {command.period}` reaches back"
+        )
     near = [
         format_instant(each) for each in (job.last_before(instant), job.first_from(instant + TICK)) if each
     ]

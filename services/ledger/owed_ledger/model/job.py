@@ -35,6 +35,9 @@ class Version:
             days = business_days(calendar.weekdays, calendar.excluded + self.holidays, calendar.roll)
         return timetable(self.definition.schedule, self.definition.timezone, days)
 
+    def owes(self, destination: str, period: datetime) -> bool:
+        return not self.removal and destination in self.definition.destinations and period in self.timetable
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Job(Aggregate):
@@ -69,6 +72,15 @@ class Job(Aggregate):
                 self.floor = event.floor
             case ContentPinned():
                 self.pins[event.destination, event.period] = event
+
+    def pins_after(self, instant: datetime) -> list[ContentPinned]:
+        """Oldest first, without those whose period or destination an edit has taken away."""
+        coming = (
+            pin
+            for pin in self.pins.values()
+            if pin.period > instant and self.version_at(pin.period).owes(pin.destination, pin.period)
+        )
+        return sorted(coming, key=lambda pin: (pin.period, pin.destination))
 
     def version_from(self, event: JobDefined) -> Version:
         return Version(

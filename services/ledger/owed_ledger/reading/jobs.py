@@ -4,7 +4,7 @@ from itertools import islice
 
 from owed.errors import Invalid, NotFound
 from owed.instants import EARLIEST, LATEST, TICK
-from owed.views import JobDetail, JobView, Page, PauseView, VersionView, WorkspaceView
+from owed.views import JobDetail, JobView, Page, PauseView, PinView, VersionView, WorkspaceView
 from owed_ledger.model.catalogue import is_pattern
 from owed_ledger.model.job import Job
 from owed_ledger.reading.paging import check_limit, first_page, read_cursor
@@ -69,6 +69,7 @@ def job(snapshot: Snapshot, workspace: str, name: str) -> JobDetail:
             )
             for each in found.versions
         ],
+        pins=[PinView.model_validate(pin, from_attributes=True) for pin in found.pins_after(snapshot.now)],
     )
 
 
