@@ -15,6 +15,10 @@ class Clock:
             return 1.0
         return min(max((until - self.now()).total_seconds(), 0.0), 1.0)
 
+    def paced(self, seconds: float) -> float:
+        """How long to sleep between the rounds of a slow loop."""
+        return seconds
+
 
 class ManualClock(Clock):
     """A clock that moves only when told to, for tests and the demo."""
@@ -33,3 +37,6 @@ class ManualClock(Clock):
 
     def nap_seconds(self, until: datetime | None) -> float:
         return min(super().nap_seconds(until), 0.02)
+
+    def paced(self, seconds: float) -> float:
+        return seconds / 100

@@ -1,6 +1,7 @@
 """What the API and the web pages stand on: tokens, the ledger's read side, and commands."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from uuid import uuid4
 
 from owed.clock import Clock
@@ -15,6 +16,8 @@ from owed_console.growth import Growth
 from owed_console.roles import COMMAND_NEEDS, allows, require
 from owed_console.tokens import find_token
 from owed_ledger.reading.feed import Feed
+from owed_ledger.reading.lateness import Lateness
+from owed_ledger.reading.lookout import Lookout
 from owed_ledger.reading.reader import Reader
 
 
@@ -28,6 +31,11 @@ class Console:
     courier: Courier
     feed: Feed = field(default_factory=Feed)
     growth: Growth = field(default_factory=Growth)
+    lateness: Lateness = field(default_factory=Lateness)
+
+    @cached_property
+    def lookout(self) -> Lookout:
+        return Lookout(self.reader, self.clock)
 
     def authenticate(self, secret: str) -> Token:
         """Asks the database every time, so that a revocation holds at once on every console."""

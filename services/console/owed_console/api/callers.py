@@ -21,7 +21,7 @@ class BearerGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
-        if scope["path"].startswith("/api/"):
+        if scope["path"].startswith(("/api/", "/metrics")):
             request = Request(scope)
             try:
                 request.state.token = await authenticate(request)

@@ -9,6 +9,7 @@ from psycopg.rows import class_row
 from owed.views import AgentView, SetAside
 from owed_ledger.reading.paging import MOST_ITEMS
 from owed_ledger.reading.snapshot import Snapshot
+from owed_ledger.store.database import Connection
 
 ONLINE_FOR = timedelta(seconds=20)
 """How long after its last word an agent's process still counts as online."""
@@ -64,6 +65,14 @@ def agents(snapshot: Snapshot, workspace: str) -> list[AgentView]:
             )
         )
     return views
+
+
+def online_counts(connection: Connection, now: datetime) -> dict[str, int]:
+    """By workspace."""
+    query = (
+        "SELECT workspace, count(DISTINCT agent) FROM presence WHERE NOT gone AND seen_at >= %s GROUP BY 1"
+    )
+    return dict(connection.execute(query, (now - ONLINE_FOR,)))
 
 
 def set_aside(snapshot: Snapshot, workspace: str | None) -> list[SetAside]:

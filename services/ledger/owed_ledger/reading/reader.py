@@ -11,8 +11,9 @@ from owed import views
 from owed.clock import Clock
 from owed.commands import Selection
 from owed.errors import OwedError, Unavailable
+from owed.monitoring import Check
 from owed_ledger.model.catalogue import Catalogue
-from owed_ledger.reading import agents, jobs, period, periods, plans, status
+from owed_ledger.reading import agents, checkup, jobs, period, periods, plans, status, survey
 from owed_ledger.reading.catalogue import FollowedCatalogue
 from owed_ledger.reading.snapshot import Snapshot, one_snapshot
 from owed_ledger.store.database import Connection, configure, connect, connection_options, plainly
@@ -26,8 +27,15 @@ _MOST_CONNECTIONS = 8
 _CONNECTION_WAIT_SECONDS = 5
 _TRIES = 3
 
+# An event begins with its time, which tells it from another that takes its position after a restore.
 _CATALOGUE_HEAD = """
-SELECT max(notification_id) FROM events WHERE originator_id LIKE 'job/%' OR originator_id LIKE 'workspace/%'
+SELECT coalesce(head, 0),
+    (SELECT substr(state, 1, 64) FROM events WHERE notification_id = head),
+    (SELECT substr(state, 1, 64) FROM events WHERE notification_id = %s)
+FROM (
+    SELECT max(notification_id) AS head FROM events
+    WHERE originator_id LIKE 'job/%%' OR originator_id LIKE 'workspace/%%'
+) AS catalogue
 """
 
 
@@ -47,6 +55,7 @@ class Reader:
         )
         self._reachable = False
         self._catalogue = FollowedCatalogue()
+        self._stamp: bytes | None = None
         self._turn, self._quiet, self._readers = Lock(), Condition(), 0
 
     def __enter__(self) -> Self:
@@ -135,6 +144,14 @@ class Reader:
         """Of one workspace, or of all."""
         return self._read(agents.set_aside, workspace)
 
+    def survey(self) -> survey.Survey:
+        """The status of every workspace."""
+        return self._read(survey.survey)
+
+    def checkup(self, workspace: str | None) -> list[Check]:
+        """Of one workspace, or of all."""
+        return self._read(checkup.checkup, workspace)
+
     def _check(self, connection: Connection) -> None:
         try:
             ConnectionPool.check_connection(connection)
@@ -161,13 +178,15 @@ class Reader:
     def _following(self, connection: Connection) -> Iterator[None]:
         """Take the snapshot, bring the catalogue to it, and keep it there. Queries wait only on a change."""
         with self._turn:
-            ((head,),) = connection.execute(_CATALOGUE_HEAD)
+            [(head, stamp, old_stamp)] = connection.execute(_CATALOGUE_HEAD, (self._catalogue.position,))
+            restored = old_stamp != self._stamp
             with self._quiet:
-                if (head or 0) != self._catalogue.position:
+                if restored or head != self._catalogue.position:
                     self._quiet.wait_for(lambda: not self._readers)
-                    if (head or 0) < self._catalogue.position:  # The database was restored from a backup.
+                    if restored:
                         self._catalogue = FollowedCatalogue()
                     self._catalogue.refresh(Log(connection))
+                    self._stamp = stamp
                 self._readers += 1
         try:
             yield

@@ -64,12 +64,11 @@ def status(snapshot: Snapshot, workspace: str, pattern: str, cursor: str | None,
     by_job: dict[str, list[tuple[Tally, Kind]]] = {}
     owed = uncertain = 0
     needs_person = False
-    for tally in _tallies(snapshot, jobs):
-        if kind := _kind(snapshot, tally):
-            by_job.setdefault(snapshot.catalogue.places[tally.slot].job.name, []).append((tally, kind))
-            owed += tally.periods if kind != "skipped" else 0
-            uncertain += tally.uncertain
-            needs_person = needs_person or kind != "in_hand"
+    for tally, kind in findings(snapshot, jobs):
+        by_job.setdefault(snapshot.catalogue.places[tally.slot].job.name, []).append((tally, kind))
+        owed += tally.periods if kind != "skipped" else 0
+        uncertain += tally.uncertain
+        needs_person = needs_person or kind != "in_hand"
     positions = sorted((min(tally.period for tally, _ in found), name) for name, found in by_job.items())
     rest = (position for position in positions if after is None or position > after)
     page, following = first_page(rest, limit, lambda position: position)
@@ -82,12 +81,16 @@ def status(snapshot: Snapshot, workspace: str, pattern: str, cursor: str | None,
         uncertain=uncertain,
         needs_person=needs_person,
         concerns=[
-            _concern(snapshot, tally, kind)
+            concern(snapshot, tally, kind)
             for _, name in page
             for tally, kind in sorted(by_job[name], key=lambda each: (each[0].period, each[0].slot))
         ],
         next=following,
     )
+
+
+def findings(snapshot: Snapshot, jobs: list[Job]) -> Iterator[tuple[Tally, Kind]]:
+    return ((tally, kind) for tally in _tallies(snapshot, jobs) if (kind := _kind(snapshot, tally)))
 
 
 def _tallies(snapshot: Snapshot, jobs: list[Job]) -> Iterator[Tally]:
@@ -129,7 +132,7 @@ def _kind(snapshot: Snapshot, tally: Tally) -> Kind | None:
     return "slow" if current and slow else "in_hand"
 
 
-def _concern(snapshot: Snapshot, tally: Tally, kind: Kind) -> Concern:
+def concern(snapshot: Snapshot, tally: Tally, kind: Kind) -> Concern:
     place = snapshot.catalogue.places[tally.slot]
     advice, command = Advice(place, snapshot.now), None
     if kind == "debt":

@@ -7,7 +7,7 @@ from owed_ledger.store import projections
 from owed_ledger.store.database import Connection
 
 _LOCK = 0x6F7765640001
-_OLDEST_POSTGRESQL = 15
+OLDEST_POSTGRESQL = 15
 
 
 def migrations() -> dict[int, str]:
@@ -18,8 +18,8 @@ def migrations() -> dict[int, str]:
 
 def migrate(connection: Connection) -> None:
     """Apply the missing migrations, all or none. A schema from a newer release is refused."""
-    if connection.info.server_version // 10_000 < _OLDEST_POSTGRESQL:
-        raise Invalid(f"Owed needs PostgreSQL {_OLDEST_POSTGRESQL} or later")
+    if connection.info.server_version // 10_000 < OLDEST_POSTGRESQL:
+        raise Invalid(f"Owed needs PostgreSQL {OLDEST_POSTGRESQL} or later")
     known = migrations()
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_LOCK,))
