@@ -1,5 +1,7 @@
 """Closing debts, by a person or by the job's own rules, and taking that back."""
 
+from datetime import timedelta
+
 import pytest
 
 from owed.commands import Dispose, Recover, Reopen
@@ -133,3 +135,12 @@ def test_a_person_supersedes_only_with_a_later_period():
 def test_a_selection_that_is_wrong_says_why(selection, error, cause):
     with pytest.raises(error, match=cause):
         days("succeeded").ask(Recover(**selection))
+
+
+def test_a_reopened_gap_that_is_partly_too_old_does_not_keep_the_ledger_awake():
+    desk = Desk("0 * * * *", expire_after="2h")
+    desk.outage(hours=5, minutes=10)
+    desk.ask(Reopen(job="job", reason="needed after all"))
+    desk.wait(seconds=1)
+    assert desk.states() == ["awaiting_person"] * 5
+    assert desk.ledger.next_alarm() > desk.now + timedelta(seconds=1)

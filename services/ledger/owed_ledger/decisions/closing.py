@@ -68,9 +68,9 @@ def _close(
 def first_debt(book: Book, slot: Slot, start: datetime) -> datetime | None:
     """No debt from `start` on is older than this. The batch in hand may have settled that very one."""
     held = [
-        max(record.period, start)
+        record.period
         for record in slot.held.values()
-        if record.state in NEXT_ACTIONS and record.count and record.last >= start and not record.manual
+        if record.state in NEXT_ACTIONS and record.count and record.period >= start and not record.manual
     ]
     return min([*held, *filter(None, [book.archive.first_debt(slot.number, start)])], default=None)
 
