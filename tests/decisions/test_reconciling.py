@@ -4,6 +4,7 @@ import pytest
 
 from owed.commands import Reconcile, Recover
 from owed.errors import Refused
+from tests.decisions.desk import Desk
 from tests.decisions.test_attempts import PERIOD, due, lapsed
 
 
@@ -91,3 +92,14 @@ def test_asking_a_destination_that_cannot_look_says_what_to_do():
     desk, _ = lapsed()
     with pytest.raises(Refused, match="--found REF or --not-found"):
         desk.ask(Reconcile(**PERIOD))
+
+
+def test_a_success_that_was_found_empty_never_completes_the_period():
+    desk = Desk("0 * * * *", complete_at="accepted")
+    desk.tick_at("2025-09-01T01:00:00Z")
+    desk.work()
+    desk.ask(Reconcile(job="job", finding="not_found"))
+    desk.define("0 * * * *", complete_at="ran")
+    desk.ask(Recover(job="job"))
+    desk.work("failed_before_effect")
+    assert desk.states() == ["failed_before_effect"]

@@ -65,10 +65,8 @@ class Obligation(Record):
     complete_at: Stage = "ran"
     stage: Stage | None = None
     reported_stage: Stage | None = None
-    """The stage as of the last success or finding. A note alone completes nothing."""
+    """The stage as of the last success or finding: none if that found nothing. A note completes nothing."""
     reference: str | None = None
-    found_empty: bool = False
-    """Whether a person said that nothing is there although a command ran."""
     inquiry: Inquiry | None = None
 
     @property
@@ -82,7 +80,7 @@ class Obligation(Record):
         return bool(self.attempts) and self.attempts[-1].trigger == "retry"
 
     def may_repeat(self, now: datetime) -> bool:
-        if self.doubted or (self.reported_stage and not self.found_empty):
+        if self.doubted or self.reported_stage:
             return False
         return all(now < (each.idempotent_until or EARLIEST) for each in self.attempts if each.uncertain)
 
@@ -93,7 +91,7 @@ class Obligation(Record):
             return "failed" if uncertain[-1].outcome == "failed" else "unknown"
         if self.doubted:
             return "unknown"
-        if self.reported_stage and not self.found_empty:
+        if self.reported_stage:
             return "unconfirmed"
         return "failed_before_effect" if self.attempts else "awaiting_person"
 
@@ -180,11 +178,11 @@ class Obligation(Record):
             self._learn(None, event.stage, event.reference)
             self._confirm()
         elif event.finding == "not_found":
-            self.found_empty = True
+            self.reported_stage = None
             self._end_uncertainty()
 
     def _confirm(self) -> None:
-        self.reported_stage, self.found_empty, self.doubted = self.stage, False, False
+        self.reported_stage, self.doubted = self.stage, False
         self._end_uncertainty()
 
     def _end_uncertainty(self) -> None:
