@@ -336,6 +336,8 @@ class PeriodReconciled(Covering):
     reason: str | None = None
     stage: Stage | None = None
     reference: str | None = None
+    complete_at: Stage | None = None
+    """The stage required, where an effect is found and no attempt is on record to say."""
 
 
 # Recovery plans

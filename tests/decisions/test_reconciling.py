@@ -2,7 +2,7 @@
 
 import pytest
 
-from owed.commands import Reconcile, Recover
+from owed.commands import PauseJobs, Reconcile, Recover
 from owed.errors import Refused
 from tests.decisions.desk import Desk
 from tests.decisions.test_attempts import PERIOD, due, lapsed
@@ -103,3 +103,15 @@ def test_a_success_that_was_found_empty_never_completes_the_period():
     desk.ask(Recover(job="job"))
     desk.work("failed_before_effect")
     assert desk.states() == ["failed_before_effect"]
+
+
+@pytest.mark.parametrize(
+    ("complete_at", "stage", "state"),
+    [("ran", None, "completed"), ("visible", None, "unconfirmed"), ("visible", "visible", "completed")],
+)
+def test_periods_done_by_hand_are_held_to_their_destinations_stage(complete_at, stage, state):
+    desk = Desk("0 * * * *", complete_at=complete_at, supersede=True)
+    desk.ask(PauseJobs(job="job", hold=True))
+    desk.wait(hours=3)
+    desk.ask(Reconcile(job="job", states=["awaiting_person"], finding="found", stage=stage))
+    assert desk.states() == [state] * 3

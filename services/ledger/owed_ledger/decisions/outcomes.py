@@ -120,7 +120,7 @@ def report_inquiry(book: Book, slot: Slot, obligation: Obligation, report: Repor
     event = PeriodReconciled(finding="cannot_tell", by=f"agent:{inquiry.agent}", reason=report.detail)
     if report.outcome == "found":
         event.finding, event.reference = "found", report.reference
-        event.stage = report.stage or stage_when_found(obligation)
+        stage_finding(book, slot, obligation, event, report.stage)
     elif report.outcome == "not_found" and obligation.stage:
         event.reason = f"nothing was found, but stage {obligation.stage} is confirmed"
     elif report.outcome == "not_found" and not inquiry.after_the_end:
@@ -137,6 +137,10 @@ def give_up_inquiry(book: Book, slot: Slot, obligation: Obligation) -> None:
     book.change(slot, obligation, unanswered)
 
 
-def stage_when_found(obligation: Obligation) -> Stage:
+def stage_finding(
+    book: Book, slot: Slot, obligation: Obligation, event: PeriodReconciled, said: Stage | None
+) -> None:
     """Finding an effect shows that the destination took it. Only saying so makes it `visible`."""
-    return "ran" if obligation.complete_at == "ran" else "accepted"
+    if not obligation.attempts:
+        event.complete_at = slot.job.delivery(slot.destination, book.now)[1].complete_at
+    event.stage = said or ("ran" if (event.complete_at or obligation.complete_at) == "ran" else "accepted")

@@ -7,7 +7,7 @@ from owed.results import PeriodChanges
 from owed.states import DISPOSED, State
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import Piece, take
-from owed_ledger.decisions.outcomes import inquire, stage_when_found, weigh
+from owed_ledger.decisions.outcomes import inquire, stage_finding, weigh
 from owed_ledger.decisions.runs import leave_owed
 from owed_ledger.decisions.selecting import decide_each
 from owed_ledger.decisions.slot import Slot
@@ -28,8 +28,10 @@ def reconcile(book: Book, workspace: str, actor: str, command: Reconcile) -> Per
                 leave_owed(book, slot, record, "nothing was found")
         else:  # An effect, and a search for one, belong to one period.
             table = slot.job.numbered(record.job_version).timetable
-            for period in reversed(list(table.between(record.period, record.last + TICK))):
-                _reconcile(book, slot, take(book, slot, record, period), actor, command)
+            periods = list(table.between(record.period, record.last + TICK))
+            # A gap is cut from its end. Deciding goes oldest first, or a completion would supersede the rest.
+            for obligation in reversed([take(book, slot, record, period) for period in reversed(periods)]):
+                _reconcile(book, slot, obligation, actor, command)
 
     return decide_each(
         book, workspace, command, _IN_QUESTION, lambda piece: _why_not(book, piece, command), action
@@ -44,7 +46,7 @@ def _reconcile(book: Book, slot: Slot, obligation: Obligation, actor: str, comma
         finding=command.finding, by=actor, reason=command.reason, reference=command.reference
     )
     if command.finding == "found":
-        event.stage = command.stage or stage_when_found(obligation)
+        stage_finding(book, slot, obligation, event, command.stage)
     book.change(slot, obligation, event)
     weigh(book, slot, obligation, follow_up=False)
 

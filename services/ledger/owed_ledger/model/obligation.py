@@ -175,6 +175,7 @@ class Obligation(Record):
     def _reconciled(self, event: PeriodReconciled) -> None:
         self.inquiry = None
         if event.finding == "found":
+            self.complete_at = event.complete_at or self.complete_at
             self._learn(None, event.stage, event.reference)
             self._confirm()
         elif event.finding == "not_found":

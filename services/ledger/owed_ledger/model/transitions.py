@@ -15,7 +15,7 @@ TRANSITIONS: dict[State, frozenset[State]] = {
     "failed": _VERDICTS | DISPOSED | {"waiting"},
     "unknown": _VERDICTS | DISPOSED | {"waiting"},
     "unconfirmed": _VERDICTS | DISPOSED,
-    "awaiting_person": DISPOSED | {"waiting", "unknown"},
+    "awaiting_person": DISPOSED | {"waiting", "unknown", "unconfirmed", "completed"},
     "completed": frozenset(),
     # By reopening, which leaves the period as its attempts left it.
     **dict.fromkeys(DISPOSED, _VERDICTS),
