@@ -48,3 +48,10 @@ class NewToken(Token):
     """The secret is shown this once: only its hash is stored."""
 
     token: str = Field(repr=False)
+
+
+class SignInLink(BaseModel):
+    """`path` follows the console's address. It signs one browser in, once."""
+
+    path: str = Field(repr=False)
+    expires_at: datetime

@@ -11,7 +11,7 @@ CALLERS = ["stranger", "viewer", "operator", "admin", "installation"]
 
 W = "/workspaces/{workspace}"
 LEAST_CALLERS = {
-    "stranger": ["GET /me", "GET /workspaces"],
+    "stranger": ["GET /me", "POST /sign-in-links", "GET /workspaces"],
     "viewer": [
         *(
             f"GET {W}{path}"
@@ -21,8 +21,10 @@ LEAST_CALLERS = {
             f"GET {W}/{path}"
             for path in ("plans", "plans/{plan}", "agents", "set-aside", "events", "subscribers")
         ),
-        *(f"{method} {W}/subscribers/{{name}}" for method in ("GET", "PUT", "DELETE")),
+        *(f"{method} {W}/subscribers/{{name}}" for method in ("GET", "PUT")),
+        f"GET {W}/accounts",
         f"POST {W}/audit",
+        f"GET {W}/doctor",
     ],
     "operator": [
         f"POST {W}/commands/{name}"
@@ -32,15 +34,17 @@ LEAST_CALLERS = {
             ("run_now", "pause_jobs", "resume_jobs", "suspend_workspace", "resume_workspace"),
         )
         for name in names
-    ],
+    ]
+    + [f"POST {W}/alerts/test", f"DELETE {W}/subscribers/{{name}}"],
     "admin": [
         *(f"POST {W}/commands/{name}" for name in ("apply_jobs", "remove_jobs", "set_workspace")),
         *(f"{method} {W}/jobs/{{job}}" for method in ("PUT", "DELETE")),
         *(f"GET {W}/tokens", f"POST {W}/tokens", f"DELETE {W}/tokens/{{name}}"),
+        *(f"POST {W}/accounts", f"DELETE {W}/accounts/{{kind}}/{{name}}"),
     ],
     "installation": [
         f"POST {W}/commands/create_workspace",
-        *("POST /restore", "POST /replay", "POST /audit", "GET /set-aside"),
+        *("POST /restore", "POST /replay", "POST /audit", "GET /set-aside", "GET /doctor"),
         *("GET /tokens", "POST /tokens", "DELETE /tokens/{name}"),
     ],
 }

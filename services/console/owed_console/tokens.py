@@ -46,7 +46,7 @@ def register_token(
     rows = connection.execute(
         "INSERT INTO owed.tokens (id, secret_hash, name, role, workspace, created_at, created_by)"
         f" VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING {_COLUMNS}",
-        (secrets.token_hex(8), _hash(secret), request.name, request.role, workspace, at, by),
+        (secrets.token_hex(8), hash_secret(secret), request.name, request.role, workspace, at, by),
     )
     return next(map(_token, rows), None)
 
@@ -54,7 +54,15 @@ def register_token(
 def find_token(connection: Connection, secret: str) -> Token | None:
     """The token with this secret, unless it is revoked."""
     rows = connection.execute(
-        f"SELECT {_COLUMNS} FROM owed.tokens WHERE secret_hash = %s AND revoked_at IS NULL", (_hash(secret),)
+        f"SELECT {_COLUMNS} FROM owed.tokens WHERE secret_hash = %s AND revoked_at IS NULL",
+        (hash_secret(secret),),
+    )
+    return next(map(_token, rows), None)
+
+
+def live_token(connection: Connection, token_id: str) -> Token | None:
+    rows = connection.execute(
+        f"SELECT {_COLUMNS} FROM owed.tokens WHERE id = %s AND revoked_at IS NULL", (token_id,)
     )
     return next(map(_token, rows), None)
 
@@ -86,7 +94,7 @@ def revoke_token(connection: Connection, name: str, workspace: str | None, *, at
     return [_token(row) for row in rows]
 
 
-def _hash(secret: str) -> bytes:
+def hash_secret(secret: str) -> bytes:
     """A secret is random and long, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode()).digest()
 

@@ -8,7 +8,7 @@ from owed.commands import CreateWorkspace, DeclareRestore, ResumeWorkspace, SetW
 from owed.fields import check_name
 from owed.instants import parse_instant
 from owed.results import Done
-from owed.tokens import NewToken, Role, Token, TokenRequest
+from owed.tokens import NewToken, Role, SignInLink, Token, TokenRequest
 from owed.views import AgentView, AuditReport, Page, ReplayReport, SetAside, WorkspaceView
 
 
@@ -42,6 +42,10 @@ class Administration(Connection):
     def whoami(self) -> Token:
         """The token in use."""
         return self._get(Token, "/me")
+
+    def sign_in_link(self) -> str:
+        """An address that signs one browser in as this token. It works once, within an hour."""
+        return self.url + self._request("POST", "/sign-in-links", SignInLink).path
 
     def tokens(self, *, installation: bool = False) -> list[Token]:
         """The tokens that are not revoked. For the installation, those of every workspace too."""

@@ -26,6 +26,8 @@ LONGEST_WAIT_SECONDS = 25
 PRIVATE_FIELDS = {"slots"}
 """Slots are numbered across all workspaces, and mean nothing outside the ledger."""
 
+_LONGEST_DETAIL = 80
+
 # A CloudEvents integer has 32 bits, which a busy log outgrows within a week. So these travel as text.
 _Position = Annotated[int, PlainSerializer(str, return_type=str, when_used="json")]
 _Optional = Field(exclude_if=lambda value: value is None)
@@ -66,6 +68,14 @@ class LedgerEvent(BaseModel):
         )
         return whole
 
+    def details(self) -> dict[str, str]:
+        """The plain values that the event states, shortened for one line of a list."""
+        stated = adapter(self.type).dump_python(
+            self.data, mode="json", exclude={"at"}, exclude_defaults=True, exclude_none=True
+        )
+        plain = {name: value for name, value in stated.items() if not isinstance(value, dict | list)}
+        return {name: str(value)[:_LONGEST_DETAIL] for name, value in plain.items()}
+
 
 class EventPage(BaseModel):
     """A page may be empty and not the last: each call scans a bounded stretch of the log."""
@@ -75,6 +85,10 @@ class EventPage(BaseModel):
     more: bool = Field(description="False once the scan has reached the end of the log.")
     head: int = Field(description="The position of the log's latest event.")
     source: str = Field(description="The ledger, as each of its events names it.")
+    as_of: datetime | None = Field(
+        default=None,
+        description="The time of the latest event. Pass it on with `next`, and no restore goes unseen.",
+    )
 
 
 class Bookmark(BaseModel):

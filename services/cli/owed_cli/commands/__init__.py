@@ -13,7 +13,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "infra down": ("infra:down", "Stop the local servers. Their data stays."),
         "infra env": ("infra:env", "Print the local servers' settings."),
         "agent run": ("agent_run:run", "Run commands as an agent."),
-        "agent list": ("agent_list:agents", "Show which agents are online."),
+        "agent list": ("agent_list:agents", "Show which agents are online, and which have an account."),
     },
     "Define jobs": {
         "apply": ("apply:apply", "Create and update the jobs of a job file."),
@@ -26,6 +26,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Look": {
         "status": ("status:status", "Show what is owed, and what to do about it."),
+        "console": ("console:console", "Print a link that signs a browser in to the console."),
         "jobs": ("jobs:jobs", "List the jobs, or show one with its versions."),
         "periods": ("periods:periods", "List a job's periods."),
         "show": ("show:show", "Show one period, with every attempt and decision."),
@@ -56,6 +57,13 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "token create": ("tokens:create", "Make a token, and print it once."),
         "token list": ("tokens:tokens", "List the tokens."),
         "token revoke": ("tokens:revoke", "Revoke a token."),
+        "doctor": ("doctor:doctor", "Say what is wrong with this installation, and how to mend it."),
+        "alert test": ("alerts:send_test", "Send a test message to the receivers of alerts."),
+        "agent add": ("accounts:add_agent", "Give an agent its own broker account, and print its URL once."),
+        "agent revoke": ("accounts:revoke_agent", "Delete an agent's broker account."),
+        "subscriber add": ("accounts:add_subscriber", "Give a subscriber a read-only broker account."),
+        "subscriber list": ("accounts:subscribers", "List the subscribers, with positions and accounts."),
+        "subscriber revoke": ("accounts:revoke_subscriber", "Delete a subscriber's broker account."),
         "audit": ("upkeep:audit", "Check that every period has exactly one answer."),
         "replay": ("upkeep:replay", "Rebuild the projections from the events."),
         "restored": ("upkeep:restored", "Declare that the database came from a backup."),
@@ -69,6 +77,8 @@ GROUPS = {
     "import": "Turn a crontab into a job file.",
     "plan": "Recover many periods, in order and at a pace.",
     "workspace": "Manage workspaces.",
+    "alert": "Test the receivers of alerts.",
     "token": "Manage API tokens.",
+    "subscriber": "Manage the feed's subscribers.",
 }
 """The first words of the commands that have two."""

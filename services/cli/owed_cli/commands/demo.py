@@ -93,8 +93,18 @@ def _check(story: Demo) -> bool:
 
 
 def _stay(story: Demo, settings: Settings) -> NoReturn:
+    link = story.client.sign_in_link()
     if choice.json:
-        emit([{"home": str(settings.home), "url": story.client.url, "provider": story.provider.url}])
+        emit(
+            [
+                {
+                    "home": str(settings.home),
+                    "url": story.client.url,
+                    "sign_in": link,
+                    "provider": story.provider.url,
+                }
+            ]
+        )
     say()
     say(Tinted("It is Thursday 4 September 2025, shortly after 04:00 in Prague.", "bold"))
     say("Monday's and Wednesday's updates are published, and Tuesday's is not.")
@@ -107,7 +117,7 @@ def _stay(story: Demo, settings: Settings) -> NoReturn:
     if not choice.json:
         table((), ((command, Tinted(f"# {purpose}", "dim")) for command, purpose in _TO_TRY), indent="  ")
     say()
-    say(f"The console is at {story.client.url}")
+    say(f"Or do it in the console. This link signs you in: {link}")
     say(f"The provider's own record is at {story.provider.url}")
     say("Ctrl-C stops the demo and removes it.")
     while True:

@@ -113,6 +113,7 @@ async def _show(settings: Settings, jobs: JobFile | None, stream: Stream) -> NoR
             except Refused as refusal:  # Getting past it takes `owed apply`, which needs the services.
                 complain(f"The file was not applied, so the jobs stay as they were: {refusal}")
         say(Tinted(f"Owed is running at {client.url}", "bold"))
+        say(f"Sign in to the console: {await asyncio.to_thread(client.sign_in_link)}")
         say("Try `owed status` in another terminal. Ctrl-C stops it.")
     await stream.follow()
 

@@ -7,11 +7,9 @@ import typer
 
 from owed.client import Client
 from owed.feed import LedgerEvent
-from owed.feed.cloudevent import LAST_POSITION, adapter
+from owed.feed.cloudevent import LAST_POSITION
 from owed.instants import format_instant
 from owed_cli.output import Tinted, choice, emit, say, write
-
-_LONGEST_VALUE = 80
 
 
 def events(
@@ -61,14 +59,7 @@ def asyncapi() -> None:
 
 def _print(event: LedgerEvent) -> None:
     subject = (event.job, event.destination, format_instant(event.period) if event.period else None)
-    stated = adapter(event.type).dump_python(
-        event.data, mode="json", exclude={"at"}, exclude_defaults=True, exclude_none=True
-    )
-    details = " ".join(
-        f"{name}={str(value)[:_LONGEST_VALUE]}"
-        for name, value in stated.items()
-        if not isinstance(value, dict | list)
-    )
+    details = " ".join(f"{name}={value}" for name, value in event.details().items())
     say(
         Tinted(f"{event.position:>7} {format_instant(event.time.replace(microsecond=0))}", "dim"),
         Tinted(f"{event.type:20}", "bold"),

@@ -1,7 +1,8 @@
 """The ledger's queries, for any number of threads. Each answers from one snapshot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from threading import Condition, Lock
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
@@ -13,8 +14,9 @@ from owed.commands import Selection
 from owed.errors import OwedError, Unavailable
 from owed.monitoring import Check
 from owed_ledger.model.catalogue import Catalogue
-from owed_ledger.reading import agents, checkup, jobs, period, periods, plans, status, survey
+from owed_ledger.reading import agents, cells, checkup, jobs, period, periods, plans, recent, status, survey
 from owed_ledger.reading.catalogue import FollowedCatalogue
+from owed_ledger.reading.entries import Entry
 from owed_ledger.reading.snapshot import Snapshot, one_snapshot
 from owed_ledger.store.database import Connection, configure, connect, connection_options, plainly
 from owed_ledger.store.log import Log
@@ -128,6 +130,18 @@ class Reader:
     def output(self, workspace: str, selection: Selection, *, attempt: int | None = None) -> views.OutputView:
         """By default, of the latest attempt."""
         return self._read(period.output, workspace, selection, attempt)
+
+    def cells(
+        self, workspace: str, job: str, destinations: Sequence[str], edges: Sequence[datetime]
+    ) -> dict[str, list[cells.Cell]]:
+        """For each destination, its periods counted between each two of the edges."""
+        return self._read(cells.cells, workspace, job, destinations, edges)
+
+    def recent(
+        self, workspace: str, wanted: Sequence[tuple[str, str]], count: int
+    ) -> dict[tuple[str, str], list[Entry]]:
+        """The latest periods of each job and destination named."""
+        return self._read(recent.recent, workspace, wanted, count)
 
     def plans(
         self, workspace: str, *, cursor: str | None = None, limit: int = 100

@@ -1,0 +1,1 @@
+"""The pages of a workspace. Each module has a `router`."""
