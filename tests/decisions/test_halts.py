@@ -122,3 +122,25 @@ def test_a_removed_destination_keeps_its_debts():
         "send_fax",
         ["completed"],
     )
+
+
+def test_a_removed_job_is_recovered_with_the_last_definition_that_was_in_force():
+    desk = Desk(HOURLY)
+    desk.tick_at("2025-09-01T01:00:00Z")
+    desk.work("failed_before_effect")
+    desk.define(HOURLY, handler="never-in-force", effective="2025-09-01T02:00:00Z")
+    desk.ask(RemoveJobs(job="job"))
+    desk.wait(hours=2)
+    desk.ask(Recover(job="job"))
+    assert desk.work().handler == "work"
+
+
+def test_a_removed_destination_is_recovered_with_the_last_definition_that_was_in_force():
+    desk = Desk(HOURLY)
+    desk.tick_at("2025-09-01T01:00:00Z")
+    desk.work("failed_before_effect")
+    desk.define(HOURLY, handler="never-in-force", effective="2025-09-01T02:00:00Z")
+    desk.define(HOURLY, destinations={"other": {"agent": "worker", "handler": "other"}})
+    desk.wait(hours=2)
+    desk.ask(Recover(job="job"))
+    assert desk.work().handler == "work"

@@ -62,7 +62,7 @@ class Job(Aggregate):
                 self.slots.update(event.slots)
                 self._add(self.version_from(event))
             case JobRemoved():
-                number, kept = len(self.versions) + 1, self.latest.definition
+                number, kept = len(self.versions) + 1, self.version_at(event.effective - TICK).definition
                 self._add(Version(number, event.at, event.by, event.effective, kept, removal=True))
             case JobPaused():
                 self.pause = event
@@ -130,7 +130,9 @@ class Job(Aggregate):
         version = self.today(now)
         if destination not in version.definition.destinations:
             having = [each for each in self.versions if destination in each.definition.destinations]
-            version = max(having, key=lambda each: (each.effective <= now, each.number))
+            version = max(
+                having, key=lambda each: (each.effective < min(each.until, now + TICK), each.number)
+            )
         return version, version.definition.destinations[destination]
 
     def spans(self, start: datetime, end: datetime) -> Iterator[tuple[Version, datetime, datetime]]:
