@@ -3,6 +3,7 @@
 import pytest
 
 from owed.commands import (
+    ApplyJobs,
     PauseJobs,
     Recover,
     RemoveJobs,
@@ -144,3 +145,13 @@ def test_a_removed_destination_is_recovered_with_the_last_definition_that_was_in
     desk.wait(hours=2)
     desk.ask(Recover(job="job"))
     assert desk.work().handler == "work"
+
+
+def test_a_job_that_was_still_paused_when_its_removal_came_can_be_resumed_and_recovered():
+    desk = Desk(HOURLY)
+    desk.ask(PauseJobs(job="job", hold=True))
+    desk.ask(ApplyJobs(owner="tests", jobs={}, prune=True, effective="2025-09-01T01:30:00Z"))
+    desk.wait(hours=3)
+    desk.ask(ResumeJobs(job="job"))
+    desk.ask(Recover(job="job"))
+    assert desk.states() == ["pending"]

@@ -100,9 +100,9 @@ def resume_jobs(book: Book, workspace: str, actor: str, command: ResumeJobs) -> 
 
 
 def _living(book: Book, workspace: str, pattern: str) -> list[Job]:
-    if jobs := [
-        job for job in book.catalogue.matching(workspace, pattern) if not job.today(book.now).removal
-    ]:
+    """And those whose pause outlasted them, or their debts could never be run."""
+    matching = book.catalogue.matching(workspace, pattern)
+    if jobs := [job for job in matching if job.pause or not job.today(book.now).removal]:
         return jobs
     raise Refused(f"{pattern} has been removed: apply it again first")
 
