@@ -149,3 +149,20 @@ def test_holidays_are_recorded_with_the_job_and_renewed_before_they_run_out():
     assert desk.define("0 6 * * *", calendar={"holidays": "CZ"}).change == "unchanged"
     desk.outage(days=365 * 7)
     assert (desk.job().latest.by, max(desk.job().latest.holidays).year) == ("owed", 2042)
+
+
+def test_an_edit_that_takes_effect_later_moves_an_unclaimed_run_to_the_new_agent():
+    desk = Desk("0 * * * *", catch_up="once")
+    desk.tick_at("2025-09-01T01:00:00Z")
+    desk.define("0 * * * *", catch_up="once", agent="heir", effective="2025-09-01T01:10:00Z")
+    desk.wait(minutes=11)
+    assert [(record.state, record.agent) for record in desk.records()] == [("pending", "heir")]
+
+
+def test_an_edit_that_takes_effect_later_stops_the_unclaimed_runs_of_a_destination_it_removes():
+    desk = Desk("0 * * * *", catch_up="once")
+    desk.tick_at("2025-09-01T01:00:00Z")
+    other = {"other": {"agent": "worker", "handler": "other"}}
+    desk.define("0 * * * *", destinations=other, effective="2025-09-01T01:10:00Z")
+    desk.wait(minutes=11)
+    assert desk.fates() == [("awaiting_person", "removed")]

@@ -9,7 +9,7 @@ from owed.protocol import AgentMessage, Claim, Grant, LedgerReply, Note, Output,
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.grants import grant
 from owed_ledger.decisions.outcomes import report_attempt, report_inquiry
-from owed_ledger.decisions.runs import leave_owed, offer_again
+from owed_ledger.decisions.runs import leave_owed
 from owed_ledger.decisions.slot import LEASE, Lease, Sender, Slot
 from owed_ledger.decisions.turns import end_overdue
 from owed_ledger.model.obligation import Attempt, Obligation, higher
@@ -106,9 +106,6 @@ def _begin(
     if claim.run != f"{obligation.id}.{obligation.run}":
         return False
     version, destination = slot.job.delivery(slot.destination, book.now)
-    if destination.agent != sender.agent:
-        offer_again(book, slot, obligation, counted_from=book.now)
-        return False
     if not obligation.may_repeat(book.now):
         leave_owed(book, slot, obligation)
         return False

@@ -14,7 +14,6 @@ from owed.jobs import JobDefinition
 from owed.results import JobChange, JobChanges
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.periods import OWED, record_due
-from owed_ledger.decisions.runs import offer_again, withdraw
 from owed_ledger.model.job import Job, Version
 
 _HOLIDAY_YEARS_BACK, _HOLIDAY_YEARS_AHEAD, _LEAST_HOLIDAY_YEARS_AHEAD = 5, 10, 5
@@ -213,7 +212,6 @@ def _define(book: Book, job: Job, event: JobDefined) -> None:
     event.slots = {name: number for number, name in enumerate(added, len(book.slots) + 1)}
     book.references.setdefault(job.id, book.now)
     book.enter(job, event)
-    _follow_edit(book, job, event.by)
 
 
 def _remove(book: Book, job: Job, actor: str, effective: datetime) -> None:
@@ -221,21 +219,3 @@ def _remove(book: Book, job: Job, actor: str, effective: datetime) -> None:
     book.enter(job, JobRemoved(by=actor, effective=effective))
     if job.pause and effective == book.now + TICK:  # Or a job made later under this name would be paused.
         book.enter(job, JobResumed(by=actor))
-    _follow_edit(book, job, actor)
-
-
-def _follow_edit(book: Book, job: Job, actor: str) -> None:
-    """Runs that have not started go to the new agent or, if their destination is gone, stay owed."""
-    version = job.today(book.now)
-    for slot in book.slots_of(job):
-        destination = None if version.removal else version.definition.destinations.get(slot.destination)
-        for record in slot.under_way():
-            if not destination and record.trigger != "recovery":
-                withdraw(book, slot, record, "removed", actor)
-        if (
-            destination
-            and (held := slot.holder)
-            and held.state == "pending"
-            and held.agent != destination.agent
-        ):
-            offer_again(book, slot, held, counted_from=book.now)
