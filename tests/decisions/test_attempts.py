@@ -205,3 +205,11 @@ def test_a_noted_stage_completes_nothing_and_contradicts_a_clean_failure():
     assert desk.states() == ["failed"]
     with pytest.raises(Refused, match="never lowered"):
         desk.ask(Reconcile(**PERIOD, finding="not_found"))
+
+
+def test_a_claim_that_is_asked_again_gets_the_handler_that_its_attempt_has_on_record():
+    desk = Desk("0 * * * *", idempotent=True)
+    desk.tick_at("2025-09-01T01:00:00Z")
+    claim = desk.claim()
+    desk.define("0 * * * *", handler="not-idempotent")
+    assert desk.say(claims=[claim]).grants == [desk.grant]
