@@ -116,3 +116,12 @@ def test_a_backfill_reaches_back_before_the_job_and_two_of_them_run_nothing_twic
     desk.ask(ReleasePlan(plan=plans[1].name))
     run += [desk.work().period.day for _ in range(2)]
     assert (run, desk.states()) == ([30, 31, 28, 29], ["completed"] * 4)
+
+
+def test_a_backfill_never_reaches_into_a_gap_that_an_overtaken_version_left():
+    desk = Desk("0 * * * *", effective="2025-09-02T00:00:00Z")
+    first = desk.ask(CreatePlan(job="job", backfill=True, start="2025-08-31T10:00Z", end="2025-08-31T15:00Z"))
+    desk.ask(ReleasePlan(plan=first.id))
+    desk.define("30 * * * *")
+    with pytest.raises(Refused, match="nothing of job"):
+        desk.ask(CreatePlan(job="job", backfill=True, start="2025-08-31T12:10Z", end="2025-08-31T12:50Z"))

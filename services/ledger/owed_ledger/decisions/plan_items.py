@@ -10,7 +10,6 @@ from owed.events import PlanItem
 from owed.instants import EARLIEST, TICK
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import Piece, extent
-from owed_ledger.decisions.selecting import pieces_in
 from owed_ledger.decisions.slot import Slot
 from owed_ledger.model.catalogue import Window
 
@@ -26,9 +25,8 @@ def backfill_items(book: Book, window: Window) -> Iterator[PlanItem]:
             f"the holidays of {slot.job.name} are on record from {version.holiday_years[0]} on only"
         )
     start, end = window.start, min(window.end, version.effective, book.now)
-    taken = [
-        (each.first, each.last + TICK) for each in pieces_in(book, [Window(slot.number, start, end)], None)
-    ]
+    records = book.records([Window(slot.number, start, end)])
+    taken = [(each.period, each.last + TICK) for each in records if not each.manual]
     for until, resume_at in [*taken, (end, end)]:
         if found := extent(version, start, until):
             yield PlanItem(
