@@ -10,6 +10,7 @@ from yarl import URL
 from owed.broker.link import Link
 from owed.broker.topology import FROM_AGENTS, durable_queue
 from owed.errors import Invalid, Unavailable
+from owed_infra.ports import free_port
 
 QUEUE = durable_queue("things")
 
@@ -51,6 +52,25 @@ async def test_a_message_arrives_and_one_that_no_queue_takes_says_so(broker_url)
         return (await arrived.get()).body
 
     assert await Link(broker_url, "test").run(session) == b"not JSON \xff"
+
+
+async def test_of_several_addresses_the_first_that_answers_is_used(broker_url):
+    closed = URL(broker_url).with_port(free_port())
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        silent = URL(broker_url).with_port(mute.getsockname()[1])
+        link = Link(f"{closed}, {silent},{broker_url},{closed}", "test")
+        assert await link.run(lambda link: link.declare_queue(QUEUE)) == (0, 0)
+
+
+async def test_a_link_fails_when_the_exchange_that_it_listens_to_is_deleted(broker_url):
+    async def session(link):
+        await link.declare_exchange(FROM_AGENTS)
+        await link.consume(QUEUE, for_ever, prefetch=1, exchange=FROM_AGENTS)
+        async with await aio_pika.connect(broker_url) as connection:
+            await (await connection.channel()).exchange_delete(FROM_AGENTS.name)
+        await for_ever(link)
+
+    assert "no exchange" in await failure_of(broker_url, session)
 
 
 async def test_pausing_and_resuming_strands_no_delivery(broker_url):

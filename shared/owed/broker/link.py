@@ -9,19 +9,27 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from aio_pika import Connection, IncomingMessage, RobustChannel, RobustConnection
-from aio_pika.abc import TimeoutType
-from aiormq.exceptions import AMQPError, ChannelInvalidStateError
+from aio_pika.abc import AbstractChannel, TimeoutType
+from aiormq.exceptions import (
+    AMQPError,
+    ChannelInvalidStateError,
+    ChannelLockedResource,
+    ChannelPreconditionFailed,
+    DeliveryError,
+)
 from faststream import AckPolicy
 from faststream.rabbit import Channel, RabbitBroker, RabbitExchange, RabbitMessage, RabbitQueue
 from faststream.rabbit.subscriber import RabbitSubscriber
 from pamqp.commands import Basic
 from yarl import URL
 
-from owed.errors import Invalid, Unavailable
+from owed.broker.address import broker_addresses
+from owed.errors import Unavailable
 from owed.running import first_of
 
 T = TypeVar("T")
@@ -30,6 +38,8 @@ Handler = Callable[[IncomingMessage], Awaitable[None]]
 PATIENCE_SECONDS = 10.0
 _HEARTBEAT_SECONDS = 10
 _CLOSING_SECONDS = 2.0
+_NODE_SECONDS = 3.0
+_REBIND_SECONDS = 3.0
 _FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError)
 
 # The link reports a fault once, in plain words. The client libraries would add tracebacks.
@@ -55,16 +65,10 @@ class Link:
     """Two connections, since an alarm stalls a publishing connection, acknowledgements included."""
 
     def __init__(self, url: str, name: str) -> None:
-        try:
-            address = URL(url)
-        except ValueError:
-            address = URL()
-        if address.scheme not in ("amqp", "amqps") or not address.host:
-            raise Invalid("OWED_BROKER_URL must read amqp://USER:PASSWORD@HOST:PORT/VHOST (or amqps://)")
-        self._where = f"RabbitMQ at {address.host}:{address.port or 'its default port'}"
-        self._broken: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
-        address = address.update_query({"heartbeat": _HEARTBEAT_SECONDS, **address.query})
-        self._inbound, self._outbound = (self._broker(address, f"owed {name} {way}") for way in ("in", "out"))
+        self._name = name
+        first, *self._other_nodes = broker_addresses(url)
+        self._bindings: list[Callable[[], Awaitable[object]]] = []
+        self._aim_at(first)
 
     async def run(self, session: Callable[["Link"], Coroutine[Any, Any, T]]) -> T:
         """Connect, run the session for as long as the link holds, and disconnect."""
@@ -82,6 +86,10 @@ class Link:
             await asyncio.gather(connecting, return_exceptions=True)
             await asyncio.gather(_close(self._inbound), _close(self._outbound))
 
+    def server_version(self) -> str:
+        transport = self._inbound._connection and self._inbound._connection.transport
+        return str(transport.connection.server_properties.get("version", "")) if transport else ""
+
     async def declare_exchange(self, exchange: RabbitExchange) -> None:
         with self._plainly():
             await self._inbound.declare_exchange(exchange)
@@ -92,6 +100,21 @@ class Link:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 answer = await (await self._inbound.declare_queue(queue)).declare()
         return answer.message_count or 0, answer.consumer_count or 0
+
+    async def declare_foreign_queue(self, queue: RabbitQueue) -> int | None:
+        """Declare a queue that another account may have replaced. Returns its count of ready messages.
+
+        None means that it exists in another form. That closes a channel, so this keeps one of its own.
+        """
+        assert self._inbound._connection
+        with self._plainly(), suppress(ChannelPreconditionFailed, ChannelLockedResource):
+            async with self._spare_turn, asyncio.timeout(PATIENCE_SECONDS):
+                if self._spare is None or self._spare.is_closed:
+                    self._spare = await self._inbound._connection.channel(publisher_confirms=False)
+                channel = await self._spare.get_underlay_channel()
+                answer = await channel.queue_declare(queue.name, durable=True, arguments=queue.arguments)
+                return answer.message_count or 0
+        return None
 
     async def consume(
         self,
@@ -130,7 +153,8 @@ class Link:
                 await subscriber.start()
                 declared = await self._inbound.declare_queue(queue)
                 if exchange:
-                    await declared.bind(exchange.name, binding_key)
+                    self._bindings.append(partial(declared.bind, exchange.name, binding_key))
+                    await self._bindings[-1]()
                 declared.channel.close_callbacks.add(self._closed)
                 raw = await declared.channel.get_underlay_channel()
         raw.on_consumer_cancel_callbacks.add(lambda _: self._lost(f"queue {queue.name} is gone"))
@@ -164,8 +188,9 @@ class Link:
         """Publish and wait for the broker's confirmation. False means that no queue took the message."""
         if ttl_seconds is not None and ttl_seconds < 0.001:
             return False
-        message_id = uuid4().hex
-        with self._plainly():
+        message_id, answer = uuid4().hex, None
+        # A queue's owner can make it refuse messages, which must not cost everybody else the link.
+        with self._plainly(), suppress(DeliveryError):
             async with asyncio.timeout(PATIENCE_SECONDS):
                 answer = await self._outbound.publish(
                     body,
@@ -189,10 +214,28 @@ class Link:
             await delivery.nack(requeue=True)
 
     async def _connect(self) -> None:
+        """To the first node that answers. The last is given all the patience there is."""
+        for following in self._other_nodes:
+            with suppress(Unavailable):
+                return await self._connect_within(_NODE_SECONDS)
+            await asyncio.gather(_close(self._inbound), _close(self._outbound))
+            self._aim_at(following)
+        return await self._connect_within(PATIENCE_SECONDS)
+
+    async def _connect_within(self, seconds: float) -> None:
         with self._plainly():
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(seconds):
                 await self._inbound.connect()
                 await self._outbound.connect()
+
+    def _aim_at(self, address: URL) -> None:
+        self._where = f"RabbitMQ at {address.host}:{address.port or 'its default port'}"
+        self._spare: AbstractChannel | None = None
+        self._spare_turn = asyncio.Lock()
+        self._broken: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+        address = address.update_query({"heartbeat": _HEARTBEAT_SECONDS, **address.query})
+        self._inbound = self._broker(address, f"owed {self._name} in")
+        self._outbound = self._broker(address, f"owed {self._name} out")
 
     def _broker(self, address: URL, name: str) -> RabbitBroker:
         broker = RabbitBroker(
@@ -218,7 +261,13 @@ class Link:
             self._broken.set_result(error)
 
     async def _until_broken(self) -> Any:
-        raise await self._broken
+        """Nobody is told when an exchange is deleted, and its bindings with it. Binding again shows it."""
+        while not (await asyncio.wait([self._broken], timeout=_REBIND_SECONDS))[0]:
+            for bind in self._bindings:
+                with self._plainly():
+                    async with asyncio.timeout(PATIENCE_SECONDS):
+                        await bind()
+        raise self._broken.result()
 
     @contextmanager
     def _plainly(self) -> Iterator[None]:
