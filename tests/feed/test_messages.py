@@ -115,6 +115,12 @@ def test_repeats_are_dropped_and_a_hole_is_seen(links, positions, hole):
     assert ([event.position for event in events], broken) == (positions, hole)
 
 
+def test_a_later_event_at_a_position_already_seen_is_no_repeat():
+    event = dressed(position=10, previous=9)
+    assert unbroken([message_body(event)], 10, "urn:owed:a", event.time) == ([], False)
+    assert unbroken([message_body(event)], 10, "urn:owed:a", event.time.replace(year=2000)) == ([], True)
+
+
 def test_a_message_of_another_ledger_or_without_data_is_left_to_the_api():
     for body in (
         message_body(dressed(source="urn:owed:b")),

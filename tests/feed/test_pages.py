@@ -104,6 +104,18 @@ def test_a_slot_that_a_restored_database_gives_to_another_workspace_does_not_lea
     assert feed.page(written.connection, "a").items == []
 
 
+def test_a_position_that_a_restore_has_given_to_another_event_is_refused(written):
+    feed, slot = Feed(), written.job("a", "first")
+    backup = feed.page(written.connection, "a")
+    written.claims(slot, 2)
+    lost = feed.page(written.connection, "a")
+    written.connection.execute("DELETE FROM events WHERE notification_id > %s", (backup.head,))
+    written.claims(slot, 3)
+    with pytest.raises(Invalid, match="restored from a backup"):
+        feed.page(written.connection, "a", after=lost.next, as_of=lost.as_of)
+    assert len(feed.page(written.connection, "a", after=backup.next, as_of=backup.as_of).items) == 3
+
+
 def test_a_workspace_has_a_bounded_number_of_subscribers(written, monkeypatch):
     monkeypatch.setattr(subscribers, "MOST_SUBSCRIBERS", 1)
     for workspace, position in (("a", 1), ("a", 2), ("b", 3)):

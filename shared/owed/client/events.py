@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from owed.api import MOST_PER_PAGE
 from owed.client.arguments import build
@@ -43,6 +44,7 @@ class Events(Connection):
                     types=types,
                     job=job,
                     wait_seconds=wait_seconds,
+                    as_of=page.as_of,
                 )
             except Unavailable as error:
                 if not follow:
@@ -65,6 +67,7 @@ class Events(Connection):
         newest_first: bool = False,
         limit: int = MOST_PER_PAGE,
         wait_seconds: float = 0,
+        as_of: datetime | None = None,
     ) -> EventPage:
         """One page of the events between two positions. At the log's end, it can wait for the next."""
         return self._get(
@@ -77,6 +80,7 @@ class Events(Connection):
             newest_first=newest_first,
             limit=limit,
             wait=wait_seconds,
+            as_of=as_of and as_of.isoformat(),
         )
 
     def subscribers(self) -> list[Subscriber]:
@@ -86,10 +90,11 @@ class Events(Connection):
         """A name that has never handled an event is at position 0."""
         return self._get(Subscriber, self._path("subscribers", name))
 
-    def move_subscriber(self, name: str, position: int) -> Subscriber:
+    def move_subscriber(self, name: str, position: int, *, as_of: datetime | None = None) -> Subscriber:
         """The name's next subscription begins after this position."""
         body = build(Bookmark, position=position)
-        return self._request("PUT", self._path("subscribers", name), Subscriber, body=body)
+        query = {"as_of": as_of and as_of.isoformat()}
+        return self._request("PUT", self._path("subscribers", name), Subscriber, body=body, query=query)
 
     def remove_subscriber(self, name: str) -> Subscriber:
         """Forget the name, and return where it was."""

@@ -1,6 +1,7 @@
 """Makes one unbroken sequence of a workspace's events, out of the broker's deliveries and the API."""
 
 from collections.abc import AsyncIterator, Iterable
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -22,9 +23,13 @@ class Stretch(NamedTuple):
 
     events: list[LedgerEvent]
     through: int
+    as_of: datetime | None
+    """No event up to `through` is later than this, unless a restore has put another in its place."""
 
 
-def unbroken(bodies: Iterable[bytes], after: int, source: str) -> tuple[list[LedgerEvent], bool]:
+def unbroken(
+    bodies: Iterable[bytes], after: int, source: str, as_of: datetime | None = None
+) -> tuple[list[LedgerEvent], bool]:
     """The messages that go on from a position with no hole, and whether the API must supply more."""
     events: list[LedgerEvent] = []
     for body in bodies:
@@ -36,12 +41,14 @@ def unbroken(bodies: Iterable[bytes], after: int, source: str) -> tuple[list[Led
             return events, True
         if event.position > after:
             events.append(event)
-            after = event.position
+            after, as_of = event.position, event.time
+        elif as_of and event.time > as_of:  # No repeat: the log has been restored, as the API will say.
+            return events, True
     return events, False
 
 
 async def follow(
-    client: Client, inbox: Inbox, after: int, types: frozenset[str] | None
+    client: Client, inbox: Inbox, after: int, as_of: datetime | None, types: frozenset[str] | None
 ) -> AsyncIterator[Stretch]:
     """Goes on for ever. The API has the last word: the broker only spares it the asking."""
     idle = False
@@ -54,10 +61,11 @@ async def follow(
                 types=types,
                 limit=1 if idle else MOST_PER_PAGE,
                 wait_seconds=0 if listening else IDLE_SECONDS,
+                as_of=as_of,
             )
         )
-        after = page.next
-        yield Stretch(page.items, after)
+        after, as_of = page.next, page.as_of
+        yield Stretch(page.items, after, as_of)
         # The feed is silent while it lets a burst of runs start, and reading round it would slow them.
         held_back = idle and page.head - after >= BURST_EVENTS
         idle = False
@@ -69,7 +77,7 @@ async def follow(
             if not await inbox.wait(patience_seconds):
                 idle = not held_back
                 break
-            events, hole = unbroken(inbox.take(), after, page.source)
+            events, hole = unbroken(inbox.take(), after, page.source, as_of)
             if events:
-                after = events[-1].position
-                yield Stretch([each for each in events if types is None or each.type in types], after)
+                after, as_of = events[-1].position, events[-1].time
+                yield Stretch([each for each in events if types is None or each.type in types], after, as_of)

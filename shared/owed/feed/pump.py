@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from typing import NoReturn, TypeVar
 
@@ -42,10 +43,17 @@ class Handover:
 
 class Pump:
     def __init__(
-        self, settings: Settings, name: str, after: int | None, types: frozenset[str] | None
+        self,
+        settings: Settings,
+        name: str,
+        after: int | None,
+        as_of: datetime | None,
+        types: frozenset[str] | None,
     ) -> None:
         self.handled: int | None = None
         """Set by the subscriber: every event up to here has been handled."""
+        self.as_of = as_of
+        """The time of the log that was followed, which tells it from one that was restored."""
         self._settings, self._name, self._types = settings, name, types
         self._reached = self._saved = after
         self._saving = threading.Lock()
@@ -101,10 +109,11 @@ class Pump:
             self._reached = self._saved = (await in_thread(partial(client.subscriber, self._name))).position
         if self._taken:
             await asyncio.wrap_future(self._taken)
-        async for stretch in follow(client, inbox, self._reached, self._types):
+        async for stretch in follow(client, inbox, self._reached, self.as_of, self._types):
             if stretch.through > self._reached:
                 handover, waiting = Handover(stretch), self._next
                 self._reached, self._next = stretch.through, handover.following
+                self.as_of = stretch.as_of
                 waiting.set_result(handover)
                 self._taken = handover.taken
                 await asyncio.wrap_future(self._taken)
@@ -129,4 +138,4 @@ class Pump:
     def _save(self, client: Client) -> None:
         with self._saving:  # A slow write must not land on top of a later one.
             if (position := self.handled) is not None:
-                self._saved = client.move_subscriber(self._name, position).position
+                self._saved = client.move_subscriber(self._name, position, as_of=self.as_of).position

@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future, wait
+from datetime import datetime
 from typing import Self
 
 from owed.client.arguments import build
@@ -90,6 +91,7 @@ class Subscription:
     ) -> None:
         self.name = name
         self._settings, self._after, self._types = settings, after, types
+        self._as_of: datetime | None = None
         self._reading: _Reading | None = None
 
     def __iter__(self) -> Iterator[LedgerEvent]:
@@ -148,14 +150,14 @@ class Subscription:
 
     def _open(self) -> _Reading:
         if not self._reading:
-            self._reading = _Reading(Pump(self._settings, self.name, self._after, self._types))
+            self._reading = _Reading(Pump(self._settings, self.name, self._after, self._as_of, self._types))
         return self._reading
 
     def _stop(self, reading: _Reading) -> Future[None]:
         if reading is self._reading:
             self._reading = None
             if reading.pump.handled is not None:
-                self._after = reading.pump.handled
+                self._after, self._as_of = reading.pump.handled, reading.pump.as_of
         return reading.pump.stop()
 
     def _next(self, reading: _Reading) -> LedgerEvent | None:

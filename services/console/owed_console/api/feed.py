@@ -3,9 +3,11 @@
 import asyncio
 import time
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import AwareDatetime
 from starlette.concurrency import run_in_threadpool
 
 from owed.events import EVENT_TYPES
@@ -20,6 +22,11 @@ from owed_ledger.reading.feed import check_position
 
 _LOOK_SECONDS = 1.0
 """A waiting request looks this often even unprompted, since a notification can be lost."""
+
+AsOf = Annotated[
+    AwareDatetime | None,
+    Query(description="From the page that gave the position, which is refused if a restore has replaced it."),
+]
 
 
 def _known(console: TheConsole, workspace: Name) -> None:
@@ -52,12 +59,13 @@ async def list_events(
     wait: Annotated[
         float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait at the log's end.")
     ] = 0,
+    as_of: AsOf = None,
 ) -> Response:
     """The workspace's events between two positions of the log, both left out, as CloudEvents."""
     types = matching_types(patterns)
     until = time.monotonic() + (0 if newest_first or before is not None else wait)
 
-    def read(start: int) -> EventPage:
+    def read(start: int, as_of: datetime | None) -> EventPage:
         if job:
             console.reader.catalogue().matching(workspace, job)
         with console.reader.connection() as connection:
@@ -70,18 +78,19 @@ async def list_events(
                 job=job,
                 newest_first=newest_first,
                 limit=limit,
+                as_of=as_of,
             )
 
     while True:
         grown = console.growth.next
-        page = await run_in_threadpool(read, after)
+        page = await run_in_threadpool(read, after, as_of)
         left_seconds = until - time.monotonic()
         if page.items or page.more or left_seconds <= 0 or console.growth.stopping:
             return await run_in_threadpool(json_response, page)
         with suppress(TimeoutError):
             await asyncio.wait_for(grown.wait(), min(left_seconds, _LOOK_SECONDS))
         await authenticate(request)  # A token that was revoked meanwhile gets nothing more.
-        after = page.next
+        after, as_of = page.next, page.as_of
 
 
 @router.get("/subscribers", response_model=Page[Subscriber])
@@ -99,14 +108,18 @@ def get_subscriber(console: TheConsole, workspace: Name, name: Name) -> Response
 
 @router.put("/subscribers/{name}", response_model=Subscriber, openapi_extra=takes(Bookmark))
 def move_subscriber(
-    console: TheConsole, workspace: Name, name: Name, bookmark: Annotated[Bookmark, Depends(_bookmark)]
+    console: TheConsole,
+    workspace: Name,
+    name: Name,
+    bookmark: Annotated[Bookmark, Depends(_bookmark)],
+    as_of: AsOf = None,
 ) -> Response:
     with console.reader.connection() as connection:
-        check_position(bookmark.position, console.feed.refresh(connection))
+        check_position(connection, bookmark.position, console.feed.refresh(connection), as_of)
         return json_response(subscribers.move(connection, workspace, name, bookmark.position))
 
 
-@router.delete("/subscribers/{name}", response_model=Subscriber)
+@router.delete("/subscribers/{name}", response_model=Subscriber, dependencies=[needs("operator")])
 def remove_subscriber(console: TheConsole, workspace: Name, name: Name) -> Response:
     with console.reader.connection() as connection:
         return json_response(subscribers.remove(connection, workspace, name))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from sys import intern
 from typing import NamedTuple
 
@@ -85,10 +86,12 @@ class Feed:
         job: str | None = None,
         newest_first: bool = False,
         limit: int = 100,
+        as_of: datetime | None = None,
     ) -> EventPage:
         """One workspace's events between two positions, both left out."""
         head = self.refresh(connection)
-        check_position(after, head)
+        head_time = _time_of(connection, head)
+        check_position(connection, after, head, as_of)
         span = range(after + 1, head + 1 if before is None else min(before, head + 1))
         span = span[::-1] if newest_first else span
         reached = span[:STRETCH][-1] if span else after
@@ -103,7 +106,9 @@ class Feed:
                     break
         items = self._fetch(connection, workspace, chosen, sorted(passed)) if chosen else []
         more = bool(span) and reached != span[-1]
-        return EventPage(items=items, next=reached, more=more, head=head, source=self._source)
+        return EventPage(
+            items=items, next=reached, more=more, head=head, source=self._source, as_of=head_time
+        )
 
     def _fetch(
         self, connection: Connection, workspace: str, chosen: list[int], passed: list[int]
@@ -175,9 +180,20 @@ class Feed:
         )
 
 
-def check_position(position: int, head: int) -> None:
+def _time_of(connection: Connection, position: int) -> datetime | None:
+    row = connection.execute(f"{_SELECT} WHERE notification_id = %s", (position,), binary=True).fetchone()
+    return decode(*row[1:]).at if row else None
+
+
+def check_position(connection: Connection, position: int, head: int, as_of: datetime | None) -> None:
+    """The log is in the order of time, so an event later than `as_of` is not the one that was read."""
     if position > head:
         raise Invalid(
             f"position {position} is past the end of the log, which is at {head}: it belongs to another"
             " ledger, or the database was restored from a backup. Start from an earlier position"
+        )
+    if as_of and (_time_of(connection, position) or as_of) > as_of:
+        raise Invalid(
+            f"position {position} now holds another event than the one that was read: the database was"
+            " restored from a backup. Start from an earlier position"
         )
