@@ -85,8 +85,8 @@ class Session:
         turned = self._presence and (self._room if not self._presence.room else not self.claiming)
         if turned or now >= self._presence_at:
             messages = messages or [AgentMessage(self._instance)]
-            if self._presence is None:
-                messages[0].witness = self._claims.witness
+            # A restored ledger must hear this even from an agent that has nothing to claim.
+            messages[0].witness = self._claims.witness
             messages[0].presence = self._presence = self._describe()
             self._presence_at = now + PRESENCE_SECONDS
         for message in messages:

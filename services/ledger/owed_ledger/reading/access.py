@@ -37,6 +37,8 @@ __all__ = [
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_RESTORE_CHECK_SECONDS = 3.0
+
 
 class Database:
     """One connection with a thread of its own, so that a slow query never stalls the event loop."""
@@ -63,11 +65,21 @@ async def open_database(url: str, name: str) -> AsyncIterator[Database]:
 
 
 async def listen(url: str, name: str, channel: str, wake: asyncio.Event) -> NoReturn:
-    """Set the event on every notification, and once at the start for those that came before."""
+    """Set the event on every notification, and once at the start for those that came before.
+
+    Connections outlive a restore in place, but what their service remembers of the log must not.
+    So this fails then, and takes the service's session with it.
+    """
     with plainly():
         async with await psycopg.AsyncConnection.connect(**connection_options(url, name)) as connection:
             await connection.execute(f"LISTEN {channel}".encode())
+            followed = await _log_in_use(connection)
             wake.set()
-            async for _ in connection.notifies():
-                wake.set()
-    raise Unavailable("PostgreSQL stopped sending notifications")
+            while await _log_in_use(connection) == followed:
+                async for _ in connection.notifies(timeout=_RESTORE_CHECK_SECONDS):
+                    wake.set()
+    raise Unavailable("the database was restored from a backup")
+
+
+async def _log_in_use(connection: psycopg.AsyncConnection) -> object:
+    return await (await connection.execute("SELECT to_regclass('owed.events')::oid")).fetchone()
