@@ -3,13 +3,16 @@ BIN := .venv/bin
 READY := .venv/.ready
 PEERS := .venv-bench/.ready
 
-.PHONY: run test lint lock bench bench-all bench-peers bench-lock
+.PHONY: run test chaos lint lock bench bench-all bench-peers bench-lock
 
 run: $(READY)  ## Start everything and run the example jobs
 	$(BIN)/owed dev examples/jobs.yaml
 
 test: $(READY)  ## Run the tests, on real PostgreSQL and RabbitMQ
 	$(BIN)/pytest -q
+
+chaos: $(READY)  ## Inject FAULTS real faults, drawn from SEED, under load, and print the tally
+	nice $(BIN)/python -m tests.faults.chaos --faults $(or $(FAULTS),500) --seed $(or $(SEED),1)
 
 lint: $(READY)  ## Check style, types and import boundaries
 	$(BIN)/ruff check .
