@@ -57,7 +57,12 @@ def broker_url(servers):
 
 
 @pytest.fixture
-def settings(_no_ambient_settings, database_url, broker_url):
+def settings(_no_ambient_settings, servers, database_url, broker_url):
     home = Path(os.environ["OWED_HOME"])
     home.mkdir(mode=0o700, exist_ok=True)
-    return Settings(home=home, database_url=database_url, broker_url=broker_url)
+    return Settings(
+        home=home,
+        database_url=database_url,
+        broker_url=broker_url,
+        broker_management_url=servers.management_url,
+    )

@@ -92,8 +92,7 @@ class _Offers:
             return []
         drained = set()
         for kind in get_args(DeadlineClass):
-            messages, _ = await self._link.declare_queue(offers_queue(workspace, agent, kind))
-            if not messages:
+            if await self._link.declare_foreign_queue(offers_queue(workspace, agent, kind)) == 0:
                 drained.add(kind)
         if not drained:
             return []
@@ -120,4 +119,5 @@ class _Offers:
             seconds_left = (deadline - self._clock.now()).total_seconds()
             if seconds_left <= 0 or await self._link.publish(body, queue.name, ttl_seconds=seconds_left):
                 return
-            await self._link.declare_queue(queue)  # The agent has never connected, or its queue was deleted.
+            # The agent has never connected, or its queue was deleted.
+            await self._link.declare_foreign_queue(queue)

@@ -76,6 +76,9 @@ class Inbox:
         if message != AgentMessage(message.instance):
             self._put(FromAgent(sender, message), len(message.claims) + len(message.reports))
 
+    def put_doubtful(self, body: bytes, cause: str) -> None:
+        self._set_aside(None, "broker", body, ValueError(cause))
+
     def take(self) -> Batch:
         batch, runs = Batch(unusable=self._unusable), 0
         self._unusable = []

@@ -17,6 +17,7 @@ from owed.running import first_of, keep_running, nap
 from owed.settings import Settings
 from owed_ledger.inbox import Inbox
 from owed_ledger.keeper import Keeper, Mail
+from owed_ledger.postmarks import objection, tolerate_unreadable_properties
 from owed_ledger.reading.access import Database, connect, open_database
 from owed_ledger.reading.leadership import lead
 from owed_ledger.reading.replay import ensure_current
@@ -37,6 +38,7 @@ def prepare(settings: Settings) -> None:
 
 
 async def serve(settings: Settings, clock: Clock) -> NoReturn:
+    tolerate_unreadable_properties()
     await keep_running("ledger", partial(_lead, settings, clock))
 
 
@@ -54,7 +56,10 @@ async def _session(settings: Settings, clock: Clock, database: Database, link: L
         while len(inbox) >= _MOST_WAITING:
             has_room.clear()
             await has_room.wait()
-        put(delivery.body, delivery.routing_key or "")
+        if cause := objection(delivery.headers):
+            inbox.put_doubtful(delivery.body, cause)
+        else:
+            put(delivery.body, delivery.routing_key or "")
         wake.set()
         # Senders repeat what is not answered, so the broker need not hold on to it.
         await link.acknowledge(delivery)

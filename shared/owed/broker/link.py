@@ -68,6 +68,8 @@ class Link:
         self._name = name
         first, *self._other_nodes = broker_addresses(url)
         self._bindings: list[Callable[[], Awaitable[object]]] = []
+        self._spare: AbstractChannel | None = None
+        self._spare_turn = asyncio.Lock()
         self._aim_at(first)
 
     async def run(self, session: Callable[["Link"], Coroutine[Any, Any, T]]) -> T:
@@ -230,12 +232,10 @@ class Link:
 
     def _aim_at(self, address: URL) -> None:
         self._where = f"RabbitMQ at {address.host}:{address.port or 'its default port'}"
-        self._spare: AbstractChannel | None = None
-        self._spare_turn = asyncio.Lock()
         self._broken: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
         address = address.update_query({"heartbeat": _HEARTBEAT_SECONDS, **address.query})
-        self._inbound = self._broker(address, f"owed {self._name} in")
-        self._outbound = self._broker(address, f"owed {self._name} out")
+        self._inbound: RabbitBroker = self._broker(address, f"owed {self._name} in")
+        self._outbound: RabbitBroker = self._broker(address, f"owed {self._name} out")
 
     def _broker(self, address: URL, name: str) -> RabbitBroker:
         broker = RabbitBroker(

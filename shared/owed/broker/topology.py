@@ -38,23 +38,37 @@ def word(name: str) -> str:
     return name.replace(".", "/")
 
 
+def name_of(key_word: str) -> str:
+    """The inverse of `word`."""
+    return key_word.replace("/", ".")
+
+
 def agent_key(workspace: str, agent: str) -> str:
     return f"{word(workspace)}.{word(agent)}"
 
 
 def agent_of(routing_key: str) -> tuple[str, str]:
     """The inverse of `agent_key`. Raises ValueError for any other key."""
-    workspace, agent = (part.replace("/", ".") for part in routing_key.split("."))
+    workspace, agent = map(name_of, routing_key.split("."))
     return workspace, agent
+
+
+def agent_prefix(workspace: str, agent: str) -> str:
+    """How the name of each of the agent's queues begins, and no other's."""
+    return f"owed.agent.{agent_key(workspace, agent)}."
+
+
+def subscriber_prefix(workspace: str, subscriber: str) -> str:
+    return f"owed.subscriber.{word(workspace)}.{word(subscriber)}."
 
 
 def offers_queue(workspace: str, agent: str, deadline_class: DeadlineClass) -> RabbitQueue:
     """Messages expire only at the head of a queue, so one-minute offers never sit behind 24-hour ones."""
-    return durable_queue(f"owed.agent.{agent_key(workspace, agent)}.{deadline_class}")
+    return durable_queue(agent_prefix(workspace, agent) + deadline_class)
 
 
 def agent_replies(workspace: str, agent: str, instance: str) -> str:
-    return f"owed.agent.{agent_key(workspace, agent)}.{instance}"
+    return agent_prefix(workspace, agent) + instance
 
 
 def console_replies(instance: str) -> str:

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from faststream.rabbit import RabbitQueue
 
-from owed.broker.topology import durable_queue, word
+from owed.broker.topology import durable_queue, subscriber_prefix, word
 from owed.feed.cloudevent import LedgerEvent
 
 NO_JOB = "-"
@@ -34,7 +34,7 @@ def workspace_key(workspace: str) -> str:
 
 def subscriber_queue(workspace: str, name: str) -> RabbitQueue:
     """It goes when its consumer does. Unlike an exclusive queue, an operator can purge or delete it."""
-    queue = durable_queue(f"owed.subscriber.{word(workspace)}.{word(name)}.{uuid4().hex}", **_ARGUMENTS)
+    queue = durable_queue(subscriber_prefix(workspace, name) + uuid4().hex, **_ARGUMENTS)
     queue.auto_delete = True
     return queue
 

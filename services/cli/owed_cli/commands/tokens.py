@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from owed.client import Client
+from owed.settings import Settings
 from owed.tokens import Role, Token
+from owed_cli.commands.first_token import first_token, needs_first_token
 from owed_cli.options import Installation
 from owed_cli.output import Cell, choice, complain, emit, listing, say
 from owed_cli.wording import when
@@ -18,13 +20,19 @@ def create(
 ) -> None:
     """Make a token for the workspace, and print it. Only its hash is kept, so it is shown this once.
 
+    With OWED_DATABASE_URL and no token to use, this makes an installation-wide admin token in the database.
+
     \b
     Examples:
       owed token create alice --role operator
       OWED_TOKEN=$(owed token create dashboard -w acme)
     """
-    with Client() as client:
-        token = client.create_token(name, role, installation=installation)
+    settings = Settings.load()
+    if needs_first_token(settings):
+        token = first_token(settings, name, role, installation)
+    else:
+        with Client(settings=settings) as client:
+            token = client.create_token(name, role, installation=installation)
     if choice.json:
         emit([token])
         return

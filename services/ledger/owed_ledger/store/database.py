@@ -16,6 +16,10 @@ LOG_CHANNEL = "owed_log"
 CATALOGUE_CHANNEL = "owed_catalogue"
 """Notified by every commit that changes a workspace or a job."""
 
+_MALFORMED = (
+    "OWED_DATABASE_URL must read postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
+    " with the password percent-encoded"
+)
 _SESSION = "SET TimeZone = 'UTC'; SET jit = off; SET search_path = owed, owed_read"
 
 
@@ -24,7 +28,10 @@ def connection_options(url: str, name: str) -> dict[str, Any]:
     try:
         stated = conninfo_to_dict(url)
     except psycopg.ProgrammingError:  # Its message quotes the URL, password and all.
-        raise Invalid("OWED_DATABASE_URL must read postgresql://USER:PASSWORD@HOST:PORT/DATABASE") from None
+        raise Invalid(_MALFORMED) from None
+    # A bare @ or / in the password spills it into the parts that a failed connection names.
+    if any("@" in str(stated.get(part, "")) for part in ("host", "port", "dbname")):
+        raise Invalid(_MALFORMED)
     # A link that is cut without a word must be noticed too.
     patience = {
         "connect_timeout": 5,

@@ -1,0 +1,1 @@
+"""Broker accounts for agents and subscribers."""
