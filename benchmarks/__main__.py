@@ -1,6 +1,7 @@
 """Runs benchmarks by name, and prints each figure beside its target. For the peers, see benchmarks.burst."""
 
 import argparse
+import os
 import sys
 import time
 from dataclasses import asdict
@@ -61,7 +62,12 @@ def read_options():
         metavar=("SHORT", "LONG"),
         help="of the two histories, in which each job ran daily (default: 10 100)",
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if "keep-histories" in options.names and not os.environ.get("OWED_TEST_HOME"):
+        parser.error("keep-histories needs OWED_TEST_HOME: a throwaway stack keeps nothing")
+    if not 3 <= options.days[0] < options.days[1]:
+        parser.error("--days needs a short history of 3 or more, and a longer one")
+    return options
 
 
 def run(name, bench):

@@ -21,8 +21,10 @@ from owed_infra.scratch import scratch_database, scratch_vhost
 OWED = str(Path(sys.executable).with_name("owed"))
 AGENT = "worker"
 CONCURRENCY = 1_000
+SELDOM = "0 0 29 2 *"
 _JOBS_PER_FILE = 10_000
 _COMMAND_SECONDS = 600
+_SUBSCRIBING_SECONDS = 30
 
 
 def job(schedule, **keys):
@@ -94,9 +96,10 @@ class Installation:
         return workers
 
     def start_subscriber(self):
+        self.apply({"dormant": job(SELDOM)})  # An event, by which the subscriber shows that it is reading.
         subscriber = self.start_worker("subscriber")
         self.agents["subscriber"] = subscriber.process
-        if not subscriber.ask("wait", 1, _COMMAND_SECONDS / 10):
+        if not subscriber.ask("wait", 1, _SUBSCRIBING_SECONDS):
             raise Failed("the subscriber saw no event")
         return subscriber
 

@@ -1,7 +1,7 @@
 """Making a ledger's past: the real `Keeper`, given ticks, claims and reports under a manual clock."""
 
 import gc
-import itertools
+import secrets
 from contextlib import contextmanager
 from datetime import timedelta
 from uuid import uuid4
@@ -33,7 +33,7 @@ class Past:
         self.connection, self._clock, self._start = connection, ManualClock(start), start
         self._log, self._catalogue = Log(connection), FollowedCatalogue()
         self._keeper = Keeper(self._log, self._clock, timedelta(days=30))
-        self._position, self._claims = 0, itertools.count(1)
+        self._position = 0
 
     def apply(self, jobs):
         for file in job_files(jobs):
@@ -64,7 +64,7 @@ class Past:
                     self._carry_out(offers, outcome_of)
 
     def _carry_out(self, offers, outcome_of):
-        claims = [Claim(offer.run, f"{_SENDER.instance}-{next(self._claims)}") for offer in offers]
+        claims = [Claim(offer.run, secrets.token_hex(8)) for offer in offers]
         self._keep(FromAgent(_SENDER, AgentMessage(_SENDER.instance, _PRESENCE, claims=claims)))
         message = AgentMessage(_SENDER.instance)
         for offer, claim in zip(offers, claims, strict=True):

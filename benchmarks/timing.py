@@ -12,7 +12,8 @@ _CALM_SECONDS = 0.5
 """Between the end of the preparations and the due instant."""
 _FIRST_LEAD_SECONDS = 1.5
 _MOST_SESSIONS = 4
-_BURST_SECONDS = 180
+_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS_PER_RUN = 0.006
 _POLL_SECONDS = 0.002
 
 
@@ -70,18 +71,19 @@ def time_bursts(rig, label, open_system, count, measure=None):
 
 def time_burst(rig, system, due):
     processes = system.processes() | rig.processes
+    patience = _PATIENCE_SECONDS + system.runs * _PATIENCE_SECONDS_PER_RUN
     sleep_until(due - _CALM_SECONDS / 2)
     cpu_before = cpu_of(processes)
     for worker, runs in system.workers.items():
-        worker.send("wait", runs, _BURST_SECONDS)
+        worker.send("wait", runs, patience)
     started = sum(worker.answer() for worker in system.workers)
     if started < system.runs:
-        raise Failed(f"only {started} of {system.runs} handlers started in {_BURST_SECONDS} s")
+        raise Failed(f"only {started} of {system.runs} handlers started in {patience:.0f} s")
 
     # No run completes before its handler starts, so the database is left alone until the last has.
     last_completion = None
     if system.records_runs:
-        until(lambda: not system.has_unfinished(due), "the completions", _BURST_SECONDS, _POLL_SECONDS)
+        until(lambda: not system.has_unfinished(due), "the completions", patience, _POLL_SECONDS)
         last_completion = time.time() - due
     cpu = cpu_since(cpu_before, processes)
 
@@ -105,4 +107,5 @@ def _each_once(notes, runs, due):
 def _in_words(burst):
     completion = f", last completion {burst.last_completion:.3f} s" if burst.last_completion else ""
     cpu = ", ".join(f"{name} {seconds:.2f}" for name, seconds in burst.cpu_seconds.items())
-    return f"first start {burst.first_start:.3f} s, last {burst.last_start:.3f} s{completion}\n  CPU s: {cpu}"
+    times = f"first start {burst.first_start:.3f} s, last {burst.last_start:.3f} s{completion}"
+    return f"{times}\n  CPU s: {cpu}" if cpu else times

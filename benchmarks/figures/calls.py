@@ -1,15 +1,33 @@
 """What `wide` times. `{job}`, `{first}` and the like are filled in from the ledger at hand."""
 
+from benchmarks.installation import SELDOM
+
 PAGES = [
-    "/",
+    f"/console/w/default{path}"
+    for path in (
+        "",
+        "/jobs",
+        "/jobs?search=99",
+        "/jobs/{job}",
+        "/jobs/{hourly}",
+        "/jobs/{job}/periods",
+        "/jobs/{hourly}/periods",
+        "/jobs/{job}/periods/{first}",
+        "/plans",
+        "/plans/{plan}",
+        "/agents",
+        "/events",
+        "/events?job={job}",
+        "/workspace",
+        "/do/dispose?job={job}&period={first}",
+    )
 ]
-"""The console's pages. One that is not there is reported as such."""
 
 ENDPOINTS = [
     "/healthz",
     "/readyz",
     "/metrics",
-    *(f"/api/v1/{path}" for path in ("me", "workspaces", "tokens", "set-aside")),
+    *(f"/api/v1/{path}" for path in ("me", "workspaces", "tokens", "set-aside", "doctor")),
     *(
         f"/api/v1/workspaces/default{path}"
         for path in (
@@ -36,6 +54,8 @@ ENDPOINTS = [
             "/plans",
             "/plans/{plan}",
             "/agents",
+            "/accounts",
+            "/doctor",
             "/events",
             "/events?newest_first=true",
             "/events?newest_first=true&job={job}",
@@ -65,12 +85,14 @@ COMMANDS = [
     "workspace list",
     "set-aside",
     "doctor",
+    "console",
+    "subscriber list",
     "apply {file}",
-    "content {job} {first} fixed --reason bench",
-    "dispose {job} {first} --as cancelled --reason bench",
-    "reopen {job} {first} --reason bench",
     "reconcile {job} {second} --not-found --reason bench",
-    "run {job} {first}",
+    "content {job} {second} fixed --reason bench",
+    "dispose {job} {second} --as cancelled --reason bench",
+    "reopen {job} {second} --reason bench",
+    "run {job} {second}",
     "run {job} --extra",
     "run '*' --state failed_before_effect --dry-run",
     "kill '*' --state claimed",
@@ -96,7 +118,7 @@ COMMANDS = [
 
 def client_calls(client, job, hourly, first, second, recent, plan, spare_plan, file, **_):
     """The same holds for these."""
-    definition = {"schedule": "0 0 29 2 *", "agent": "nobody", "command": "true"}
+    definition = {"schedule": SELDOM, "agent": "nobody", "command": "true"}
     why = {"reason": "bench"}
     return {
         "status()": client.status,
@@ -117,15 +139,17 @@ def client_calls(client, job, hourly, first, second, recent, plan, spare_plan, f
         "agents()": client.agents,
         "workspaces()": client.workspaces,
         "set_aside()": client.set_aside,
+        "doctor()": client.doctor,
+        "sign_in_link()": client.sign_in_link,
         "whoami()": client.whoami,
         "apply(FILE)": lambda: client.apply(file),
         "put_job(NAME)": lambda: client.put_job("put", definition),
         "remove_job(NAME)": lambda: client.remove_job("put"),
-        "content(JOB, PERIOD)": lambda: client.content(job, first, "fixed", **why),
-        "dispose(JOB, PERIOD)": lambda: client.dispose(job, first, disposition="cancelled", **why),
-        "reopen(JOB, PERIOD)": lambda: client.reopen(job, first, **why),
         "reconcile(JOB, PERIOD)": lambda: client.reconcile(job, second, finding="not_found", **why),
-        "recover(JOB, PERIOD)": lambda: client.recover(job, first),
+        "content(JOB, PERIOD)": lambda: client.content(job, second, "fixed", **why),
+        "dispose(JOB, PERIOD)": lambda: client.dispose(job, second, disposition="cancelled", **why),
+        "reopen(JOB, PERIOD)": lambda: client.reopen(job, second, **why),
+        "recover(JOB, PERIOD)": lambda: client.recover(job, second),
         "run(JOB)": lambda: client.run(job, extra=True),
         "recover('*', dry_run=True)": lambda: client.recover(
             "*", states="failed_before_effect", dry_run=True

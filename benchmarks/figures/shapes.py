@@ -4,10 +4,10 @@ import itertools
 import json
 from collections import Counter
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
+from importlib.resources import files
 from statistics import median
-from zoneinfo import ZoneInfo, available_timezones
 
 from benchmarks.burst import seconds_of
 from benchmarks.installation import AGENT, installed, job, many
@@ -15,6 +15,7 @@ from benchmarks.meters import Failed
 from benchmarks.report import RESULTS, Figure, noted, spread
 from benchmarks.systems import TITLES, Owed, hourly, open_owed
 from benchmarks.timing import time_bursts
+from owed.calendar import zone
 
 MOST_RATIO = 1.5
 LEAST_LEAD_OVER_PEERS = 4
@@ -25,14 +26,17 @@ _FEED_SECONDS = 120
 def _all_different(count, due):
     """Each job has a zone and days of the month of its own, and all of them meet at this instant."""
     regions = ("Africa/", "America/", "Asia/", "Australia/", "Europe/", "Pacific/")
-    zones = itertools.cycle(sorted(name for name in available_timezones() if name.startswith(regions)))
-    today = {datetime.fromtimestamp(due + hours * 3_600, ZoneInfo("UTC")).day for hours in (-24, 0, 24)}
+    names = (
+        files("tzdata").joinpath("zones").read_text().split()
+    )  # Owed's zones, which may not be the host's.
+    zones = itertools.cycle(sorted(name for name in names if name.startswith(regions)))
+    today = {datetime.fromtimestamp(due + hours * 3_600, UTC).day for hours in (-24, 0, 24)}
     other_days = itertools.cycle(itertools.combinations(sorted(set(range(1, 29)) - today), 5))
     jobs = {}
-    for number, zone, days in zip(range(count), zones, other_days, strict=False):
-        local = datetime.fromtimestamp(due, ZoneInfo(zone))
+    for number, place, days in zip(range(count), zones, other_days, strict=False):
+        local = datetime.fromtimestamp(due, zone(place))
         schedule = f"{local.second} {local.minute} {local.hour} {','.join(map(str, (local.day, *days)))} * *"
-        jobs[f"job-{number}"] = job(schedule, timezone=zone)
+        jobs[f"job-{number}"] = job(schedule, timezone=place)
     return jobs
 
 

@@ -1,5 +1,6 @@
 """The time of every endpoint, page, command and client call, on ledgers of three sizes."""
 
+import re
 import shlex
 import time
 from collections import defaultdict
@@ -19,6 +20,7 @@ MOST_MILLISECONDS = 200
 FEW_JOBS = 10
 _RECENT_EVENTS = 100
 _REQUEST_SECONDS = 60
+_IN_WORKSPACE = re.compile(r".*/default(?=/)")
 
 
 def wide(bench):
@@ -57,9 +59,10 @@ def _time_everything(bench, jobs, days):
         url, token = installation.settings.api()
         with httpx.Client(base_url=url, timeout=_REQUEST_SECONDS, trust_env=False) as http:
             http.headers["Authorization"] = f"Bearer {token}"
+            http.get(installation.client.sign_in_link())  # For its cookie.
             for kind, paths in (("GET", ENDPOINTS), ("page", PAGES)):
                 for path in paths:
-                    what = f"{kind} {path.removeprefix('/api/v1').replace('/workspaces/default/', '.../')}"
+                    what = f"{kind} {_IN_WORKSPACE.sub('...', path)}"
                     yield what, _milliseconds(what, bench.repeats, _get, http, path.format(**by_hand))
         for line in COMMANDS:
             arguments = [word.format(**by_hand) for word in shlex.split(line)]
@@ -81,7 +84,7 @@ def _blanks(installation, job):
         "second": periods[1],
         "middle": periods[len(periods) // 2],
         "recent": max(head - _RECENT_EVENTS, 0),
-        "plan": client.create_plan(job).id,
+        "plan": client.create_plan(job, end=periods[1]).id,
         "spare_plan": client.create_plan(job).id,
         "file": write_job_file(installation.home / "few.yaml", FEW_JOBS),
     }
