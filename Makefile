@@ -3,16 +3,28 @@ BIN := .venv/bin
 READY := .venv/.ready
 PEERS := .venv-bench/.ready
 
-.PHONY: run test chaos lint lock bench bench-all bench-peers bench-lock
+.PHONY: run test browser screenshots soak chaos lint lock bench bench-all bench-peers bench-lock
 
 run: $(READY)  ## Start everything and run the example jobs
 	$(BIN)/owed dev examples/jobs.yaml
 
-test: $(READY)  ## Run the tests, on real PostgreSQL and RabbitMQ
+test: $(READY) browser  ## Run the tests, on real PostgreSQL and RabbitMQ
 	$(BIN)/pytest -q
 
 chaos: $(READY)  ## Inject FAULTS real faults, drawn from SEED, under load, and print the tally
 	nice $(BIN)/python -m tests.faults.chaos --faults $(or $(FAULTS),500) --seed $(or $(SEED),1)
+
+soak: $(READY)  ## Simulate 10,000 seeds of faults against the ledger's decisions
+	nice $(BIN)/python -m tests.simulation --seeds 10000
+
+browser: $(READY)  ## Install a Chromium for the console's tests, unless there is one
+	@if $(BIN)/python -m tests.web.chromium; then :; \
+	elif [ "$$(id -u)" = 0 ] && grep -qsx ID=debian /etc/os-release; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium; \
+	else $(BIN)/playwright install chromium; fi
+
+screenshots: $(READY) browser  ## Remake the pictures in docs/images
+	$(BIN)/python -m tests.web.screenshots
 
 lint: $(READY)  ## Check style, types and import boundaries
 	$(BIN)/ruff check .
