@@ -62,6 +62,20 @@ async def test_of_several_addresses_the_first_that_answers_is_used(broker_url):
         assert await link.run(lambda link: link.declare_queue(QUEUE)) == (0, 0)
 
 
+async def test_an_address_that_hangs_up_at_once_is_a_plain_fault_and_is_passed_over(broker_url):
+    async def hang_up(reader, writer):
+        await reader.read(8)
+        writer.close()
+
+    async with await asyncio.start_server(hang_up, "127.0.0.1") as server:
+        rude = URL(broker_url).with_port(server.sockets[0].getsockname()[1])
+        assert "closed" in await failure_of(rude, for_ever)
+        assert await Link(f"{rude},{broker_url}", "test").run(lambda link: link.declare_queue(QUEUE)) == (
+            0,
+            0,
+        )
+
+
 async def test_a_link_fails_when_the_exchange_that_it_listens_to_is_deleted(broker_url):
     async def session(link):
         await link.declare_exchange(FROM_AGENTS)

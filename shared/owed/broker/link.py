@@ -40,7 +40,7 @@ _HEARTBEAT_SECONDS = 10
 _CLOSING_SECONDS = 2.0
 _NODE_SECONDS = 3.0
 _REBIND_SECONDS = 3.0
-_FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError)
+_FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError, StopAsyncIteration)
 
 # The link reports a fault once, in plain words. The client libraries would add tracebacks.
 for _library in ("aiormq", "aio_pika"):
@@ -219,7 +219,7 @@ class Link:
         """To the first node that answers. The last is given all the patience there is."""
         for following in self._other_nodes:
             with suppress(Unavailable):
-                return await self._connect_within(_NODE_SECONDS)
+                return await first_of(self._connect_within(_NODE_SECONDS))
             await asyncio.gather(_close(self._inbound), _close(self._outbound))
             self._aim_at(following)
         return await self._connect_within(PATIENCE_SECONDS)
@@ -275,6 +275,8 @@ class Link:
             yield
         except _FAULTS as error:
             cause = str(error) or f"no answer in {PATIENCE_SECONDS:.0f} seconds"
+            if isinstance(error, StopAsyncIteration):  # As from a load balancer with no node behind it.
+                cause = "the connection was closed before any greeting"
             if "Connection.OpenOk" in cause:  # The client drops the server's own words.
                 cause = "the virtual host does not exist, or this account may not use it"
             raise Unavailable(f"cannot use {self._where}: {cause}") from None
