@@ -159,10 +159,11 @@ def test_an_edit_that_takes_effect_later_moves_an_unclaimed_run_to_the_new_agent
     assert [(record.state, record.agent) for record in desk.records()] == [("pending", "heir")]
 
 
-def test_an_edit_that_takes_effect_later_stops_the_unclaimed_runs_of_a_destination_it_removes():
+def test_a_period_from_before_a_planned_cut_over_still_runs_at_the_destination_it_removes():
     desk = Desk("0 * * * *", catch_up="once")
     desk.tick_at("2025-09-01T01:00:00Z")
     other = {"other": {"agent": "worker", "handler": "other"}}
     desk.define("0 * * * *", destinations=other, effective="2025-09-01T01:10:00Z")
     desk.wait(minutes=11)
-    assert desk.fates() == [("awaiting_person", "removed")]
+    desk.work()
+    assert desk.states() == ["completed"]

@@ -14,6 +14,7 @@ from owed.jobs import JobDefinition
 from owed.results import JobChange, JobChanges
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.periods import OWED, record_due
+from owed_ledger.decisions.runs import withdraw
 from owed_ledger.model.job import Job, Version
 
 _HOLIDAY_YEARS_BACK, _HOLIDAY_YEARS_AHEAD, _LEAST_HOLIDAY_YEARS_AHEAD = 5, 10, 5
@@ -212,6 +213,7 @@ def _define(book: Book, job: Job, event: JobDefined) -> None:
     event.slots = {name: number for number, name in enumerate(added, len(book.slots) + 1)}
     book.references.setdefault(job.id, book.now)
     book.enter(job, event)
+    _withdraw_removed(book, job, event.by)
 
 
 def _remove(book: Book, job: Job, actor: str, effective: datetime) -> None:
@@ -219,3 +221,14 @@ def _remove(book: Book, job: Job, actor: str, effective: datetime) -> None:
     book.enter(job, JobRemoved(by=actor, effective=effective))
     if job.pause and effective == book.now + TICK:  # Or a job made later under this name would be paused.
         book.enter(job, JobResumed(by=actor))
+    _withdraw_removed(book, job, actor)
+
+
+def _withdraw_removed(book: Book, job: Job, actor: str) -> None:
+    """What has not started stays owed if its destination is gone now. Before a later cut-over, it runs."""
+    version = job.today(book.now)
+    for slot in book.slots_of(job):
+        if version.removal or slot.destination not in version.definition.destinations:
+            for record in slot.under_way():
+                if record.trigger != "recovery":
+                    withdraw(book, slot, record, "removed", actor)

@@ -8,7 +8,7 @@ from owed_ledger.decisions.catch_up import hold_long_backlog
 from owed_ledger.decisions.closing import expire_old, next_expiry
 from owed_ledger.decisions.gaps import take
 from owed_ledger.decisions.outcomes import give_up_inquiry, lapse
-from owed_ledger.decisions.runs import MINUTE, due_at, give_up, leave_owed, offer_again, withdraw
+from owed_ledger.decisions.runs import MINUTE, due_at, give_up, leave_owed, offer_again
 from owed_ledger.decisions.slot import LEASE, Slot
 from owed_ledger.model.plan import Plan
 from owed_ledger.model.record import Record
@@ -45,23 +45,12 @@ def end_overdue(book: Book, slot: Slot) -> None:
             lapse(book, slot, holder, "its agent stopped renewing the lease")
     elif holder and (holder.deadline or LATEST) <= now:
         give_up(book, slot, holder, "no_agent")
+    elif holder and holder.agent != slot.job.delivery(slot.destination, now)[1].agent:
+        offer_again(book, slot, holder, counted_from=now)  # An edit has taken effect.
     for obligation in list(slot.inquiries.values()) if slot.inquiries else ():
         if obligation.inquiry and obligation.inquiry.deadline <= now:
             give_up_inquiry(book, slot, obligation)
-    if len(slot.job.versions) > 1:
-        _follow_edits(book, slot)
     expire_old(book, slot)
-
-
-def _follow_edits(book: Book, slot: Slot) -> None:
-    """Runs that have not started go to today's agent or, if their destination is gone, stay owed."""
-    today, holder = slot.job.today(book.now), slot.holder
-    version, destination = slot.job.delivery(slot.destination, book.now)
-    for record in slot.under_way() if today.removal or version is not today else ():
-        if record.trigger != "recovery":
-            withdraw(book, slot, record, "removed", today.by)
-    if holder and holder.state == "pending" and holder.agent != destination.agent:
-        offer_again(book, slot, holder, counted_from=book.now)
 
 
 def _give_turn(book: Book, slot: Slot) -> datetime:
