@@ -7,6 +7,7 @@ import pytest
 from owed.commands import Recover, RunNow
 from owed.instants import parse_instant
 from owed.protocol import Claim, Tick
+from owed_scheduler.agenda import Agenda
 from tests.decisions.desk import Desk
 
 MINUTELY, HOURLY = "* * * * *", "0 * * * *"
@@ -207,3 +208,14 @@ def test_a_backlog_goes_on_after_a_restart_where_it_stood():
     desk.report(Claim(offered, "c"), "failed_before_effect")
     desk.ask(Recover(job="job", period="2025-09-01T02:00Z"))
     assert [desk.work().period.hour for _ in range(2)] == [3, 2]
+
+
+def test_a_scheduler_whose_clock_was_set_back_after_it_started_misses_nothing():
+    desk = Desk("* * * * *")
+    agenda = Agenda(desk.ledger.book.catalogue, running_since=desk.now + timedelta(hours=1))
+    agenda.plan(desk.job().id, after=desk.now)
+    assert not list(agenda.take_due(desk.now))
+    desk.wait(seconds=31)
+    [tick] = agenda.take_due(desk.now)
+    desk.batch(lambda: desk.ledger.tick(tick))
+    assert desk.states() == ["pending"]

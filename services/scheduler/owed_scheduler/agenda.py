@@ -38,6 +38,7 @@ class Agenda:
 
     def take_due(self, now: datetime) -> Iterator[Tick]:
         """Ticks for the jobs that are due. Each of those must then be planned again."""
+        self._running_since = min(self._running_since, now)  # The clock may have been set back since.
         due: dict[Literal["tick", "catch_up"], list[str]] = {"tick": [], "catch_up": []}
         while self._instants and self._instants[0] <= now:
             instant = heappop(self._instants)
