@@ -66,6 +66,7 @@ def _throwaway() -> Iterator[Settings]:
     with TemporaryDirectory(prefix="owed-demo-") as folder:
         stack = LocalStack(Path(folder))
         own = dict.fromkeys(name.removeprefix("OWED_").lower() for name in _ELSEWHERE.split())
+        own |= {"receivers": {}, "heartbeat_url": None}  # A made-up debt must alert nobody.
         settings = Settings.load().model_copy(
             update={**own, "home": stack.home, "workspace": "default", "listen": None, "log_level": "warning"}
         )
