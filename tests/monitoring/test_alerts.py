@@ -1,7 +1,10 @@
 """Alerts and the heartbeat on real servers, with webhooks on loopback."""
 
 import logging
+import sys
+import threading
 import time
+import traceback
 from collections import deque
 
 import owed
@@ -108,6 +111,14 @@ def test_a_failing_or_hanging_receiver_delays_nothing_and_gets_its_alert_after_a
     system.apply(site={**DAILY, "notify": ["hanging", "failing", "good", "bad"]})
     system.advance(hours=6)
     in_time(system, lambda: good.taken and hanging.calls and failing.calls >= 3)
+    senders = [
+        thread
+        for thread in threading.enumerate()
+        if (frame := sys._current_frames().get(thread.ident))
+        and any("/apprise/" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
+    ]
+    assert senders
+    assert all(thread.name == "owed-alert" and thread.daemon for thread in senders), "an exit would wait"
     system.apply(next={"schedule": "* * * * *", "catch_up": "once"})
     in_time(system, lambda: "failed_before_effect" in system.states("next"), seconds=2)
 

@@ -65,8 +65,11 @@ class Sender:
         with _loading:
             from apprise import Apprise, AppriseAsset
 
-            # Its pool of threads would hold up a shutdown, and `:name:` in a user's text is no emoji.
-            asset = AppriseAsset(app_id="Owed", app_desc="Owed", async_mode=False, interpret_emojis=False)
+            # With a time limit of its own it would send from a shared pool of threads, which a shutdown
+            # waits for. And `:name:` in a user's text is no emoji.
+            asset = AppriseAsset(
+                app_id="Owed", app_desc="Owed", async_mode=False, service_timeout=0, interpret_emojis=False
+            )
             apprise = Apprise(asset=asset)
             return apprise if apprise.add(self._url) else Apprise()
 
