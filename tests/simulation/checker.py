@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from owed import commands
-from owed.events import PeriodCompleted, RunClaimed, RunOffered, RunQueued
+from owed.events import PeriodCompleted, PeriodDisposed, RunClaimed, RunOffered, RunQueued
 from owed.instants import EARLIEST, LATEST, TICK
 from owed.protocol import LEASE_SECONDS
 from owed.results import Failure
@@ -15,6 +15,7 @@ from tests.simulation.provider import Licence, Provider, key_named, key_of
 from tests.simulation.world import Violation, seconds
 
 _LEASE = seconds(LEASE_SECONDS)
+_CLOSING_RULES = ("policy:expire_after", "policy:supersede")
 _STATE_AFTER = {
     RunQueued: "waiting",
     RunOffered: "pending",
@@ -57,6 +58,8 @@ class Checker:
                 self._tally["states reached", state] += 1
             if isinstance(event, PeriodCompleted):
                 self._completed(event)
+            elif isinstance(event, PeriodDisposed) and event.by in _CLOSING_RULES:
+                self._closed_by_rule(now, event)
         for grant in turn.grants:
             self._keys[grant.claim] = key_of(grant)
             if not grant.reconcile and grant.claim not in self._licences:
@@ -81,7 +84,7 @@ class Checker:
             case commands.Reconcile(finding="found"):
                 key = key_named(command)
                 self._vouched.add(key)
-                self.provider.stages.setdefault(key, command.stage or "accepted")
+                self.provider.stages.setdefault(key, "visible" if command.stage == "visible" else "accepted")
                 if not self.provider.licences[key] and (how := self.almanac.delivery(*key[:2], now)):
                     self._required[key] = how.complete_at
 
@@ -102,13 +105,31 @@ class Checker:
             licence.heard_at = min(licence.heard_at, now)
 
     def _completed(self, event):
-        record = self._database.aggregates[event.originator_id]
-        key = (*self._database.places[record.slot], record.period)
+        key = self._key_of(event)
         if key not in self._vouched:
             raise Violation("no completion without a report", key)
         confirmed, real = STAGE_RANKS[event.stage], STAGE_RANKS[self.provider.stages.get(key, "ran")]
         if not STAGE_RANKS[self._required.get(key)] <= confirmed <= real:
             raise Violation("completed at the required stage, truly reached", f"{key} at {event.stage}")
+
+    def _closed_by_rule(self, now, event):
+        job, _, period = key = self._key_of(event)
+        rules = self.almanac.definition_at(job, now + TICK)
+        if not rules:  # The job has been removed, or has not begun.
+            return
+        if event.state == "expired":
+            stated = rules.expire_after and (event.last or period) + rules.expire_after <= now
+        else:
+            later = (*key[:2], event.superseded_by)
+            stated = (
+                rules.supersede and (event.last or period) < event.superseded_by and later in self._vouched
+            )
+        if not stated:
+            raise Violation("only a job's stated rules close a debt", f"{key} was {event.state}")
+
+    def _key_of(self, event):
+        record = self._database.aggregates[event.originator_id]
+        return *self._database.places[record.slot], record.period
 
     def _check_permitted(self, now, sender, grant):
         job, destination, period = key = key_of(grant)
