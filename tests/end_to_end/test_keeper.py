@@ -16,6 +16,7 @@ from owed_ledger.keeper import Keeper
 from owed_ledger.service import prepare
 from owed_ledger.store.database import connect
 from owed_ledger.store.log import Log
+from tests.feed.written import restore_in_place
 from tests.system import START
 
 JOB = {"schedule": "* * * * *", "agent": "worker", "handler": "work"}
@@ -51,6 +52,15 @@ def bench(settings):
         bench = Bench(connection)
         bench.ask(ApplyJobs(owner="tests", jobs={"a": JOB, "b": JOB}))
         yield bench
+
+
+def test_what_was_decided_before_a_restore_in_place_is_not_appended_after_it(bench):
+    backup = bench.events()
+    bench.ask(PauseJobs(job="a"))
+    restore_in_place(bench.connection, backup)
+    with pytest.raises(Unavailable, match="restored"):
+        bench.ask(PauseJobs(job="b"))
+    assert bench.events() == backup
 
 
 def test_a_refused_command_does_not_fail_its_batch_which_is_one_transaction(bench):

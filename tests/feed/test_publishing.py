@@ -8,7 +8,9 @@ import pytest
 
 from owed.clock import Clock
 from owed.events import PlanCancelled
+from owed.running import keep_running
 from owed_dispatcher.feed import publish_feed
+from tests.feed.written import restore_in_place
 
 
 @pytest.fixture
@@ -38,6 +40,23 @@ async def bind(broker_url):
 
 def positions(events):
     return [int(event["position"]) for event in events]
+
+
+async def test_after_a_restore_in_place_the_feed_goes_on_from_the_backups_cursor(
+    written, settings, bind, start
+):
+    take = await bind("#")
+    start(keep_running("feed", lambda: publish_feed(settings, Clock())))
+    slot = written.job("a", "b")
+    written.claims(slot, 2)
+    assert positions(await take(3)) == [1, 2, 3]
+    with written.connection.transaction():
+        restore_in_place(written.connection, 1)
+        written.connection.execute("DELETE FROM feed_published")
+        written.claims(slot, 3)
+    while positions(await take(1)) != [1]:  # Until it notices, it may publish what lies past its old cursor.
+        pass
+    assert positions(await take(3)) == [2, 3, 4]
 
 
 async def test_routing_keys_select_a_workspace_a_job_or_a_type(written, settings, bind, start):

@@ -12,6 +12,14 @@ START = datetime(2025, 9, 1, tzinfo=UTC)
 DEFINITION = JobDefinition.model_validate({"schedule": "* * * * *", "agent": "local", "command": "true"})
 
 
+def restore_in_place(connection, through):
+    """What `pg_restore --clean` does to the log: a new table, with the events up to a position."""
+    with connection.transaction():
+        connection.execute("ALTER TABLE events RENAME TO lost")
+        connection.execute("CREATE TABLE events (LIKE lost INCLUDING ALL)")
+        connection.execute("INSERT INTO events SELECT * FROM lost WHERE notification_id <= %s", (through,))
+
+
 class WrittenLog:
     def __init__(self, connection):
         self.connection = connection

@@ -11,7 +11,7 @@ from owed.feed.link import FeedLink
 from owed.feed.routing import BURST_EVENTS, LONGEST_DELAY_SECONDS, message_body, routing_key
 from owed.running import first_of, nap
 from owed.settings import Settings
-from owed_ledger.reading.access import LOG_CHANNEL, Connection, Database, listen, open_database
+from owed_ledger.reading.access import LOG_CHANNEL, LOG_IN_USE, Connection, Database, listen, open_database
 from owed_ledger.reading.feed import Feed
 from owed_ledger.reading.leadership import lead
 
@@ -57,6 +57,7 @@ async def publish_feed(settings: Settings, clock: Clock) -> NoReturn:
 
 async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> NoReturn:
     feed, connection = Feed(), database.connection
+    [(log_in_use,)] = await database.call(connection.execute, LOG_IN_USE)
     latest = await database.call(_published, connection)
     cursor = max(latest.values(), default=0)
     courtesy = Courtesy(await database.call(feed.refresh, connection))
@@ -66,7 +67,8 @@ async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> N
         if through > cursor:
             events = await database.call(feed.read, connection, cursor, through, latest)
             await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
-            await database.call(_advance, connection, {event.workspace: event.position for event in events})
+            reached = {event.workspace: event.position for event in events}
+            await database.call(_advance, connection, reached, log_in_use)
             cursor = through
         elif head > cursor:
             await asyncio.sleep(_LOOK_SECONDS)
@@ -80,9 +82,10 @@ def _published(connection: Connection) -> dict[str, int]:
     return dict(connection.execute("SELECT workspace, position FROM feed_published"))
 
 
-def _advance(connection: Connection, latest: dict[str, int]) -> None:
+def _advance(connection: Connection, latest: dict[str, int], log_in_use: int) -> None:
+    """A cursor into a lost log must not land in a restored one, whose events it would skip."""
     connection.execute(
-        "INSERT INTO feed_published SELECT * FROM unnest(%s::text[], %s::bigint[])"
+        f"INSERT INTO feed_published SELECT * FROM unnest(%s::text[], %s::bigint[]) WHERE ({LOG_IN_USE}) = %s"
         " ON CONFLICT (workspace) DO UPDATE SET position = excluded.position",
-        (list(latest), list(latest.values())),
+        (list(latest), list(latest.values()), log_in_use),
     )

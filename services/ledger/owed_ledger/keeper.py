@@ -21,7 +21,7 @@ from owed_ledger.model.record import Record
 from owed_ledger.reading.catalogue import FollowedCatalogue, reference_points
 from owed_ledger.store import notes, projections
 from owed_ledger.store.archive import StoredArchive
-from owed_ledger.store.database import CATALOGUE_CHANNEL
+from owed_ledger.store.database import CATALOGUE_CHANNEL, LOG_IN_USE
 from owed_ledger.store.log import Log
 from owed_ledger.store.notes import Unusable
 
@@ -58,6 +58,7 @@ class Keeper:
         self._shunned: set[str] = set()
         self._tidied_at = time.monotonic()
         self._connection.execute(_SESSION)
+        self._log_in_use = self._connection.execute(LOG_IN_USE).fetchone()
         self._load()
 
     def next_alarm(self) -> datetime:
@@ -83,6 +84,7 @@ class Keeper:
 
     def _load(self) -> None:
         """Read the jobs and what is under way. The rest of the log is not touched."""
+        self._check_not_restored()
         catalogue, archive = FollowedCatalogue(), StoredArchive(self._log)
         self._projections = self._projections_in_use()
         catalogue.refresh(self._log)
@@ -94,6 +96,10 @@ class Keeper:
         self._ledger = Ledger(book, self._shunned)
         self._ledger.restore(archive.under_way(), archive.oldest_debts())
         self._heard_at = time.monotonic()
+
+    def _check_not_restored(self) -> None:
+        if self._connection.execute(LOG_IN_USE).fetchone() != self._log_in_use:
+            raise Unavailable("the database was restored from a backup")
 
     def _projections_in_use(self) -> object:
         """This changes when a replay puts its projections in place."""
@@ -170,6 +176,7 @@ class Keeper:
         with connection.transaction():
             if book.events:  # The log first: a replay locks it to keep the projections still.
                 self._log.append(book.events, after=self._head)
+                self._check_not_restored()  # The append may have waited for a restore, and left a hole.
                 projections.delete(
                     connection, (each for each in book.changed.values() if each.id not in book.new)
                 )

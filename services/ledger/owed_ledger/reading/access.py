@@ -12,6 +12,7 @@ from owed.errors import Unavailable
 from owed_ledger.store.database import (
     CATALOGUE_CHANNEL,
     LOG_CHANNEL,
+    LOG_IN_USE,
     Connection,
     configure,
     connect,
@@ -23,6 +24,7 @@ from owed_ledger.store.log import Log
 __all__ = [
     "CATALOGUE_CHANNEL",
     "LOG_CHANNEL",
+    "LOG_IN_USE",
     "Connection",
     "Database",
     "Log",
@@ -82,4 +84,4 @@ async def listen(url: str, name: str, channel: str, wake: asyncio.Event) -> NoRe
 
 
 async def _log_in_use(connection: psycopg.AsyncConnection) -> object:
-    return await (await connection.execute("SELECT to_regclass('owed.events')::oid")).fetchone()
+    return await (await connection.execute(LOG_IN_USE)).fetchone()

@@ -15,6 +15,8 @@ LOG_CHANNEL = "owed_log"
 """Notified by every commit that adds events."""
 CATALOGUE_CHANNEL = "owed_catalogue"
 """Notified by every commit that changes a workspace or a job."""
+LOG_IN_USE = "SELECT to_regclass('owed.events')::oid"
+"""Its answer changes when a backup is restored in place, which leaves every connection open."""
 
 _MALFORMED = (
     "OWED_DATABASE_URL must read postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
