@@ -51,7 +51,7 @@ class Checker:
             self.almanac.note(now, turn.command)
             self._obeyed(now, turn.command, turn.result)
         if turn.message:
-            self._heard(now, turn.message)
+            self._heard(now, turn.message, turn.grants)
         # Within one letter, reports are taken before claims.
         for event in turn.events:
             if state := _STATE_AFTER.get(type(event)) or getattr(event, "state", None):
@@ -88,8 +88,8 @@ class Checker:
                 if not self.provider.licences[key] and (how := self.almanac.delivery(*key[:2], now)):
                     self._required[key] = how.complete_at
 
-    def _heard(self, now, message):
-        for claim in (*message.renewals, *message.claims):
+    def _heard(self, now, message, grants):
+        for claim in (*message.renewals, *grants):
             if licence := self._licences.get(claim.claim):
                 licence.over |= now >= licence.heard_at + _LEASE
                 licence.heard_at = now
