@@ -73,7 +73,7 @@ _ALL = (
         commands.Reconcile,
         "Reconcile",
         "Nothing repeats an uncertain effect until somebody has looked for it at the destination.",
-        "The reconciliation is on record.",
+        "Your finding, or your request that the agent look, is on record.",
         (fields.FINDING, fields.REFERENCE, fields.STAGE, fields.NOTE),
     ),
     Action(

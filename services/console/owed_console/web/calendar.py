@@ -59,13 +59,15 @@ def calendar_of(
         raise NotFound(f"{job.name} has no destination {destination!r}")
     room = min(_MOST_DESTINATIONS, MOST_PERIODS // max(loads[shown.scale], 1))
     on_show = names[names.index(destination) if destination else 0 :][:room]
+    if shown.scale != "months":  # Months stand side by side, but rows of the future would only add length.
+        shown = shown.until(visit.now)
     cells = visit.reader.cells(visit.workspace, job.name, on_show, shown.edges)
     return Calendar(
         shown,
         {name: _rows(visit, job, name, shown, cells[name]) for name in on_show},
         scales,
         rows_on(shown.scale, shown.start, -ROWS[shown.scale]),
-        rows_on(shown.scale, shown.start, ROWS[shown.scale]),
+        rows_on(shown.scale, shown.start, len(shown.rows)),
         [name for name in names if name not in on_show],
     )
 

@@ -30,6 +30,12 @@ class Grid:
     def start(self) -> datetime:
         return self.rows[0][0]
 
+    def until(self, now: datetime) -> "Grid":
+        """With no more than one row after the present one. A grid that lies wholly ahead stays whole."""
+        begun = sum(row[0] <= now for row in self.rows)
+        rows = self.rows[: begun + 1] if begun else self.rows
+        return Grid(self.scale, rows, self.edges[: sum(map(len, rows)) + 1])
+
 
 def grid(scale: Scale, instant: datetime, zone: tzinfo) -> Grid:
     """The grid whose first row holds the instant."""

@@ -25,14 +25,19 @@ def moment(instant: datetime, timezone: str = "UTC") -> str:
     return f"{local:%a} {local.day} {local:%b %Y, %H:%M}" + (f":{local:%S}" if local.second else "")
 
 
+def _spaced(words: str) -> str:
+    """`1d 22h`. A terminal's `1d22h` is meant to be typed back."""
+    return re.sub(r"(?<=[dhm])(?=\d)", " ", words)
+
+
 _FILTERS: dict[str, Any] = {
-    "age": age,
+    "age": lambda length: _spaced(age(length)),
     "counted": counted,
     "duration": format_duration,
     "json": lambda value: json.dumps(value, ensure_ascii=False),
     "moment": moment,
     "number": "{:,}".format,
-    "relative": relative,
+    "relative": lambda instant, now: _spaced(relative(instant, now)),
     "text": as_text,
     "unstyled": lambda text: _TERMINAL_STYLE.sub("", text),
     "when": when,

@@ -1,6 +1,7 @@
 """The form of any action, and what follows when it is sent."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
@@ -8,14 +9,16 @@ from starlette.concurrency import run_in_threadpool
 
 from owed import commands
 from owed.commands import Command
-from owed.errors import NotFound, OwedError, Unavailable
+from owed.errors import Invalid, NotFound, OwedError, Unavailable
 from owed.fields import check_name
+from owed.instants import parse_date, parse_instant
 from owed.results import Done, JobChanges, PeriodChanges
 from owed_console.api.errors import STATUSES
 from owed_console.roles import require
 from owed_console.web.actions import ACTIONS, Action
 from owed_console.web.addresses import address, go_to
 from owed_console.web.browser import Posted
+from owed_console.web.rendering import moment
 from owed_console.web.visit import Visit, Visiting
 from owed_ledger.reading.catalogue import Job
 
@@ -84,19 +87,30 @@ def _form(
     key: str | None = None,
 ) -> Response:
     jobs = visit.reader.catalogue().jobs_of(visit.workspace)
+    subject, job = action.subject(values), jobs.get(values.get("job", ""))
     return visit.page(
         "action",
         STATUSES.get(refusal.code, 500) if refusal else 200,
         action=action,
         values=values,
-        subject=action.subject(values),
+        subject=subject,
+        about=_in_words(subject, job),
         fields=action.fields(values),
         refusal=refusal,
         result=result,
         key=key,
         jobs=jobs,
-        back=_page_before(visit, action.subject(values), jobs.get(values.get("job", ""))),
+        back=_page_before(visit, subject, job),
     )
+
+
+def _in_words(subject: Mapping[str, str], job: Job | None) -> list[str]:
+    """The period reads as it did on the page that led here."""
+    words = dict(subject)
+    if job and "period" in words and not parse_date(words["period"]):
+        with suppress(Invalid):
+            words["period"] = moment(parse_instant(words["period"], job.zone), job.zone.key)
+    return list(words.values())
 
 
 def _page_before(visit: Visit, subject: Mapping[str, str], job: Job | None) -> str:
