@@ -56,6 +56,7 @@ class Installation:
             OWED_HOME=str(self.home),
             OWED_DATABASE_URL=database_url,
             OWED_BROKER_URL=broker_url,
+            OWED_BROKER_MANAGEMENT_URL=rig.servers.management_url,
             OWED_LOG_LEVEL="warning",
         )
         self.database = exits.enter_context(psycopg.connect(database_url, autocommit=True))
