@@ -31,6 +31,7 @@ def at_once(site, injections):
 
 
 def run_faults(folder, count, seed):
+    """Returns the longest takeover, in seconds."""
     tally, failovers, checks, began = Counter(), defaultdict(list), 0, time.monotonic()
     with single_node_site(folder) as site:
         for faults in plan.rounds(count, seed):
@@ -58,7 +59,7 @@ def run_faults(folder, count, seed):
     for kind, seconds in sorted(failovers.items()):
         spread = f"median {median(seconds):.2f} s, longest {max(seconds):.2f} s"
         print(f"takeover after {kind}: {spread}, of {len(seconds)}")
-    assert all(max(seconds) <= FAILOVER_SECONDS for seconds in failovers.values()), "a takeover was too slow"
+    return max(map(max, failovers.values()), default=0)
 
 
 def run_cluster(folder):
@@ -74,6 +75,7 @@ def report(site, rows):
     effects = Counter((effect.job, effect.period) for effect in site.effects())
     states = Counter(row.state for row in rows)
     long = sum(row.job == load.LONG_JOB and row.state == "completed" for row in rows)
+    assert long, "the long job never completed"
     print(f"{len(rows)} periods: {', '.join(f'{number} {state}' for state, number in states.most_common())}")
     print(f"{effects.total()} effects, {effects.total() - len(effects)} of them repeats by idempotent jobs")
     print(f"{long} completed runs of a job that outlasts {load.CONSUMER_TIMEOUT_SECONDS} seconds")
@@ -91,12 +93,15 @@ def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))
     folder = Path(tempfile.mkdtemp(prefix="owed-chaos-"))
     print(f"Logs and effects are in {folder}, and stay there after a failure.", flush=True)
+    takeover_seconds = 0
     if options.faults:
         (folder / "single").mkdir()
-        run_faults(folder / "single", options.faults, options.seed)
+        takeover_seconds = run_faults(folder / "single", options.faults, options.seed)
     if options.cluster:
         (folder / "cluster").mkdir()
         run_cluster(folder / "cluster")
+    if takeover_seconds > FAILOVER_SECONDS:
+        sys.exit(f"A takeover took longer than {FAILOVER_SECONDS} seconds.")
     if not options.keep:
         shutil.rmtree(folder)
 

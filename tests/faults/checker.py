@@ -23,7 +23,7 @@ def check(site):
         *(f"{name} ended by itself" for name, process in site.processes.items() if process.unasked_exits),
     ]
     assert not breaches, f"{len(breaches)} breaches of the promise:\n" + "\n".join(breaches[:30])
-    return rows
+    return [row for row in rows if row.period <= cutoff]
 
 
 def check_at_rest(site):

@@ -2,12 +2,15 @@
 
 import asyncio
 import json
+import logging
 
 import aio_pika
 
 from owed.commands import MOST_COMMAND_BYTES
 from owed.protocol import MOST_MESSAGE_BYTES
 from tests.faults.site import until
+
+logging.getLogger("aiormq").setLevel(logging.CRITICAL)  # The broker may be down on purpose.
 
 _TO_LEDGER = (("", "owed.ledger.ticks"), ("", "owed.ledger.commands"), ("owed.agents", "default.python"))
 _TO_OTHERS = (("", "owed.agent.default.python.short"), ("owed.events", "default.-.period.completed"))
