@@ -10,7 +10,7 @@ import uvicorn
 
 from owed.clock import Clock
 from owed.errors import Unavailable
-from owed.running import first_of, keep_running
+from owed.running import first_of, keep_running, nap
 from owed.settings import Settings
 from owed_console import home
 from owed_console.address import local_url, open_listener
@@ -23,9 +23,18 @@ log = logging.getLogger("owed")
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.leaving = asyncio.Event()
+
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """Signals belong to whoever runs the services."""
         return nullcontext()
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, which is most of what an idle console would cost."""
+        while not await self.on_tick(0):  # It also sets the Date header.
+            await nap(self.leaving, 1)
 
 
 async def serve(settings: Settings, clock: Clock) -> NoReturn:
@@ -77,5 +86,6 @@ async def _serve_http(console: Console, listener: socket.socket) -> NoReturn:
         await asyncio.shield(serving)
     finally:
         server.should_exit = True
+        server.leaving.set()
         await serving
     raise Unavailable("the console's HTTP server stopped")

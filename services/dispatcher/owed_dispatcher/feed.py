@@ -18,7 +18,7 @@ from owed_ledger.reading.leadership import lead
 QUIET_SECONDS = 0.5
 _SLICE_EVENTS = 200
 _LOOK_SECONDS = 0.1
-_IDLE_SECONDS = 1.0
+_IDLE_SECONDS = 4.0
 
 
 class Courtesy:

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import time
 from datetime import datetime, timedelta
 from functools import partial
+from math import inf
 from typing import get_args
 
 from owed.broker.link import Link
@@ -30,6 +32,8 @@ log = logging.getLogger("owed")
 _EVENTS_PER_READ = 5_000
 _OFFERS_IN_FLIGHT = 200
 _SWEEP_SECONDS = 1.5
+_IDLE_SECONDS = 4
+_IDLE_SWEEP_SECONDS = 30
 _PRESENT = timedelta(seconds=20)
 
 
@@ -55,35 +59,49 @@ class _Offers:
         self._database, self._link, self._clock = database, link, clock
         self._catalogue = FollowedCatalogue()
         self._capacities: dict[tuple[str, str], Capacity] = {}
+        self._capacities_read_at = -inf
+        self._offered = asyncio.Event()
 
     async def follow(self, position: int, wake: asyncio.Event) -> None:
         while True:
-            await nap(wake, 5)
+            await nap(wake, _IDLE_SECONDS)
             offers, through = await self._database.call(
                 new_offers, self._database.log, position, _EVENTS_PER_READ
             )
-            await self._send(offers)
+            if offers:
+                await self._send(offers)
+                self._offered.set()
             if through - position == _EVENTS_PER_READ:
                 wake.set()
+            elif through > position and not offers:  # Now, so that the next burst need not wait for it.
+                await self._follow_edits()
             position = through
 
     async def sweep(self) -> None:
         """Offer again what an agent with room and an empty queue left unclaimed for a whole round."""
-        call, connection = self._database.call, self._database.connection
         # What was offered while no dispatcher ran must reach even an agent that is away.
         left: set[str] | None = None
         while True:
-            await self._follow_edits()
-            self._capacities = await call(capacities, connection, self._clock.now() - _PRESENT)
-            unclaimed = []
-            for workspace, agent in await call(agents_with_offers, connection):
+            self._offered.clear()
+            agents, unclaimed = await self._database.call(agents_with_offers, self._database.connection), []
+            if agents:
+                await self._follow_edits()
+                await self._read_capacities()
+            for workspace, agent in agents:
                 capacity = self._capacities.get((workspace, agent))
                 if left is None or (capacity and capacity.room):
                     unclaimed += await self._unclaimed(workspace, agent)
             again = [offer for offer in unclaimed if left is None or offer.run in left]
             left = {offer.run for offer in unclaimed} - {offer.run for offer in again}
             await self._send(again)
+            if not agents:
+                await nap(self._offered, _IDLE_SWEEP_SECONDS)
             await asyncio.sleep(_SWEEP_SECONDS)
+
+    async def _read_capacities(self) -> None:
+        if time.monotonic() - self._capacities_read_at >= _SWEEP_SECONDS:
+            self._capacities_read_at, seen_since = time.monotonic(), self._clock.now() - _PRESENT
+            self._capacities = await self._database.call(capacities, self._database.connection, seen_since)
 
     async def _unclaimed(self, workspace: str, agent: str) -> list[OnOffer]:
         """The agent's offers, of the queues that have none waiting."""
@@ -107,6 +125,8 @@ class _Offers:
     async def _send(self, offers: list[OnOffer]) -> None:
         if any(offer.slot not in self._catalogue.places for offer in offers):
             await self._follow_edits()
+        if len(offers) > 1:
+            await self._read_capacities()
         packed = list(pack(offers, self._catalogue, self._capacities))
         for start in range(0, len(packed), _OFFERS_IN_FLIGHT):
             await asyncio.gather(

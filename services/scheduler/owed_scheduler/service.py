@@ -59,7 +59,7 @@ class _Scheduler:
 
     async def _follow_edits(self) -> None:
         while True:
-            await nap(self._edited, 5)
+            await nap(self._edited, 10)
             events = await self._database.call(self._database.log.read_catalogue, self._catalogue.position)
             job_ids: set[str] = set()
             for changed in self._catalogue.absorb(events):
