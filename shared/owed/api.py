@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 PREFIX = "/api/v1"
 MOST_PER_PAGE = 1_000
+MOST_VALUES = 1_000_000
+"""In one request, counted by its commas and opening brackets."""
 TIME_HEADER = "Owed-Time"
 """On every answer: the time by the console's clock."""
 API_OWNER = "api"
@@ -46,9 +48,11 @@ def is_loopback(host: str) -> bool:
 
 
 def check_size(command: bytes) -> bytes:
-    if len(command) > MOST_COMMAND_BYTES:
+    # Each value costs a parser far more than its few bytes, and these marks bound how many there are.
+    if len(command) > MOST_COMMAND_BYTES or sum(map(command.count, b",[{")) > MOST_VALUES:
         raise Invalid(
-            f"the request is larger than the limit of {MOST_COMMAND_BYTES // 2**20} MiB:"
+            f"the request is larger than the limit of {MOST_COMMAND_BYTES // 2**20} MiB"
+            f" or of {MOST_VALUES:,} values:"
             " split the jobs among several files, each with its own owner"
         )
     return command

@@ -78,7 +78,7 @@ class ApplyJobs(_Request):
 
     type: Literal["apply_jobs"] = "apply_jobs"
     owner: Label
-    jobs: dict[Name, JobDefinition] = Field(max_length=100_000)
+    jobs: dict[Name, JobDefinition] = Field(max_length=100_000, fail_fast=True)
     prune: bool = False
     take_over: bool = False
     effective: Label | None = Field(default=None, description="`now`, `tomorrow` or an ISO instant.")

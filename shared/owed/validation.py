@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from owed.errors import Invalid
 
 _MOST_CAUSES = 10
+_MOST_READ = 50_000
+"""pydantic hands over all the errors or none, at about a kilobyte each."""
 _MOST_KEY_CHARACTERS = 120
 _CAUSES = {"missing": "this is required", "extra_forbidden": "unknown key"}
 
@@ -25,6 +27,10 @@ def validating() -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
+        if error.error_count() > _MOST_READ:
+            raise Invalid(
+                f"there are {error.error_count():,} faults: try a small part, to see some"
+            ) from None
         raise invalid(error.errors(include_url=False, include_input=False)) from None
 
 

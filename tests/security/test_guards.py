@@ -91,6 +91,14 @@ def test_no_account_reaches_another_queue_or_the_feed_by_any_route(system, agent
     assert not subscriber.may("exchange_bind", "owed.agents", own)
 
 
+def test_an_agent_is_held_to_its_key_after_the_exchange_is_made_again(system, agent):
+    with Holder(system, system.settings.broker_url) as services:
+        services.do("exchange_delete", "owed.agents")
+    system.on_broker(lambda link: link.declare_exchange(topology.FROM_AGENTS))
+    assert agent.may_publish("owed.agents", OWN_KEY, said())
+    assert not agent.may_publish("owed.agents", "default.web", said())
+
+
 def test_a_subscribers_account_is_enough_to_hear_the_feed(system, client, subscriber):
     queue = "owed.subscriber.default.we+b.x"
     system.on_broker(lambda link: link.declare_exchange(topology.FEED))

@@ -14,10 +14,11 @@ import owed
 from owed.broker.management import call_management
 from owed.settings import Settings
 from owed_infra.stack import LocalStack
-from tests.cli.driver import Owed
+from tests.cli.driver import PROJECT, Owed
 from tests.console import RunningConsole
 from tests.system import System
 
+SHIPPED = (PROJECT / "infra" / "rabbitmq" / "owed.conf").read_text()
 RABBITMQ = """
 listeners.ssl.default = 127.0.0.1:{amqps}
 ssl_options.certfile = {folder}/server.crt
@@ -47,7 +48,7 @@ def secured(tmp_path_factory):
             held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in "12"
         )
     stack = LocalStack(folder / "home")
-    stack.rabbitmq.extra_config = RABBITMQ.format(folder=folder, amqps=amqps, https=https)
+    stack.rabbitmq.extra_config = SHIPPED + RABBITMQ.format(folder=folder, amqps=amqps, https=https)
     try:
         stack.up(tied=True)
         demand_tls(stack.postgres, folder)
@@ -101,7 +102,6 @@ def test_a_certificate_of_another_authority_or_name_is_refused_in_plain_words(se
     )
     for setting, server in (("database_url", "PostgreSQL"), ("broker_url", "RabbitMQ")):
         message = command.refusal("serve", **{f"OWED_{setting.upper()}": bad[setting]})
-        print(message)
         assert server in message
         assert "certificate" in message
         assert urlsplit(bad[setting]).password not in message

@@ -16,6 +16,7 @@ from pydantic import (
 from owed.calendar import business_days, check_roll, holiday_dates, timetable, zone
 from owed.errors import Invalid
 from owed.fields import Duration, Label, Name, PositiveDuration, Text
+from owed.jobs.crowding import check_crowding
 from owed.jobs.days import Calendar
 from owed.jobs.definition import AnyCase, Definition, MayBeEmpty, as_list, is_stored, keyword, switch
 from owed.jobs.destination import Destination
@@ -84,7 +85,7 @@ class JobDefinition(Definition):
     @model_validator(mode="before")
     @classmethod
     def _expand_short_form(cls, job: object) -> object:
-        return long_form(job) if isinstance(job, dict) else job
+        return long_form(check_crowding(job)) if isinstance(job, dict) else job
 
     @field_validator("schedule")
     @classmethod

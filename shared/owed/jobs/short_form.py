@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from owed.errors import Invalid
 from owed.jobs.destination import COMMAND_KEYS, Destination
 
 DEFAULT_DESTINATION = "default"
+_MOST_INHERITED_CHARACTERS = 2**21
+"""Far past the limit of a job, which can be measured only once the copies are made."""
 _DESTINATION_KEYS = frozenset(Destination.model_fields)
 
 
@@ -19,6 +22,8 @@ def long_form(job: dict[str, Any]) -> dict[str, Any]:
         return rest | {"destinations": {DEFAULT_DESTINATION: defaults}}
     if not isinstance(destinations, dict):
         return rest
+    if len(destinations) * len(repr(defaults)) > _MOST_INHERITED_CHARACTERS:
+        raise Invalid("the job is too large once each destination has the keys that are written on the job")
     merged = {name: _over(defaults, own) for name, own in destinations.items()}
     # Command keys pass a handler by, unless no command would use them: then they stay, to be refused.
     if any(isinstance(each, dict) and each.get("command") for each in merged.values()):

@@ -64,6 +64,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "subscriber add": ("accounts:add_subscriber", "Give a subscriber a read-only broker account."),
         "subscriber list": ("accounts:subscribers", "List the subscribers, with positions and accounts."),
         "subscriber revoke": ("accounts:revoke_subscriber", "Delete a subscriber's broker account."),
+        "health": ("health:health", "Exit 0 if a service is at work, for health checks."),
         "audit": ("upkeep:audit", "Check that every period has exactly one answer."),
         "replay": ("upkeep:replay", "Rebuild the projections from the events."),
         "restored": ("upkeep:restored", "Declare that the database came from a backup."),

@@ -46,7 +46,7 @@ def revoke_agent(name: Name) -> None:
 def add_subscriber(name: Name) -> None:
     """Give a subscriber a broker account that can only read the workspace's feed.
 
-    This prints the OWED_BROKER_URL for `owed.subscribe(NAME)`, once. The subscriber also needs a viewer token.
+    This prints the OWED_BROKER_URL for `owed.subscribe(NAME)`, once. It also needs a viewer token.
 
     \b
     Example:

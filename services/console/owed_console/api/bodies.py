@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from owed.api import MOST_PER_PAGE
+from owed.api import MOST_PER_PAGE, check_size
 from owed.validation import validating
 
 M = TypeVar("M", bound=BaseModel)
@@ -24,7 +24,7 @@ def takes(model: type[BaseModel]) -> dict[str, Any]:
 
 
 async def read_body(request: Request, model: type[M]) -> M:
-    body = await request.body()
+    body = check_size(await request.body())
     with validating():
         return await run_in_threadpool(model.model_validate_json, body or b"{}")
 
