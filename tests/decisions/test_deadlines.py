@@ -97,3 +97,11 @@ def test_an_agent_that_ignores_the_run_time_limit_is_told_to_stop_and_loses_the_
         told.append(desk.say(renewals=[claim]).stop == [claim.claim])
     assert told == [False, False, True, True, True]
     assert desk.states() == ["unknown"]
+
+
+def test_no_run_is_offered_with_a_deadline_that_has_passed():
+    desk = Desk("0 * * * *", catch_up="once")
+    desk.ask(SetWorkspace(run_time_limit="40s"))
+    desk.tick_at("2025-09-01T01:00:50Z")
+    desk.wait(seconds=1)
+    assert desk.states() == ["pending"]

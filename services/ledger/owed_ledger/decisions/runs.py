@@ -42,10 +42,13 @@ def offer(
     content_version: str | None,
     counted_from: datetime,
 ) -> None:
+    wait = claim_wait(book, slot.job, version, trigger)
+    if counted_from + wait <= book.now:  # A run time limit can be shorter than the minute a tick may be late.
+        counted_from = book.now
     event = RunOffered(
         trigger=trigger,
         agent=slot.job.delivery(slot.destination, book.now)[1].agent,
-        deadline=counted_from + claim_wait(book, slot.job, version, trigger),
+        deadline=counted_from + wait,
         job_version=version.number,
         content_version=content_version,
     )
