@@ -3,7 +3,7 @@
 from owed.instants import EARLIEST
 from owed_ledger.model.record import Record
 from owed_ledger.reading.offers import OnOffer
-from owed_ledger.store.log import decode
+from owed_ledger.store.log import decode, encode
 from owed_ledger.store.projections import record_row
 from tests.decisions.desk import ListArchive
 from tests.simulation.world import Violation
@@ -18,7 +18,13 @@ class Database(ListArchive):
         self.places = {}
         """The job's name and the destination, by slot."""
 
-    def project(self, book):
+    def write(self, book):
+        for event in book.events:
+            self.append((event.originator_id, event.originator_version, event.TOPIC, encode(event)))
+        self._project(book)
+        book.committed()
+
+    def _project(self, book):
         if len(self.places) < len(book.slots):
             self.places = {number: (slot.job.name, slot.destination) for number, slot in book.slots.items()}
         records = [each for each in book.changed.values() if isinstance(each, Record)]

@@ -88,8 +88,7 @@ class LedgerService(Process):
     def _commit(self, turns, answers):
         book = self.ledger.book
         events = book.events
-        self.database.project(book)
-        self.database.commit(self.ledger)
+        self.database.write(book)
         self.answers |= answers
         for turn in turns:
             self.checker.witness(book.now, turn)
