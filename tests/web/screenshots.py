@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parents[2] / "docs" / "images"
 PICTURES = {
     "status": ("", "light", 860),
     "calendar": ("/jobs/daily-update", "light", 690),
-    "period": ("/jobs/newsletter/periods/2025-09-03", "dark", 720),
+    "period": ("/jobs/newsletter/periods/2025-09-03", "dark", 730),
 }
 
 

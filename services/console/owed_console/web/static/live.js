@@ -1,6 +1,7 @@
 // Keeps a page up to date: fetches it again, and changes only what differs. Pages work without this.
 
 const PAUSE_MS = 2000;
+const REST_FACTOR = 15; // A page that is slow to make is asked for less often.
 const PATIENCE_MS = 15000;
 
 // What makes an element the same one from one rendering to the next. A focused link or button is thus
@@ -52,10 +53,13 @@ async function refresh(main) {
 
 async function keepLive(main) {
   const stale = document.getElementById("stale");
+  let restMs = 0;
   for (;;) {
-    await new Promise((wake) => setTimeout(wake, PAUSE_MS));
+    await new Promise((wake) => setTimeout(wake, Math.max(PAUSE_MS, restMs)));
     if (document.hidden) continue;
+    const began = performance.now();
     stale.hidden = await refresh(main).then(() => true, () => false);
+    restMs = Math.min((performance.now() - began) * REST_FACTOR, PATIENCE_MS);
   }
 }
 
