@@ -17,6 +17,10 @@ class Holder:
     def __exit__(self, *_):
         self._system.call(self.connection.close())
 
+    @property
+    def is_closed(self):
+        return self.connection.transport.connection.is_closed
+
     def do(self, method, *arguments, **options):
         """Call a method of a new channel, since a refusal closes the channel."""
 

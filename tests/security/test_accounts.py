@@ -1,16 +1,21 @@
 """Accounts are given, used and taken away, through the API and the command."""
 
+import asyncio
 from urllib.parse import urlsplit
 
 import pytest
-from aiormq.exceptions import AMQPError
 
 import owed
 from owed.accounts import Account
+from owed.broker.link import Link
 from owed.settings import SERVERS_FILE, Settings
 from owed_console.accounts import register
 from tests.cli.driver import Owed
 from tests.security.holder import Holder
+
+
+async def sign_in(url):
+    await Link(url, "test").run(lambda _: asyncio.sleep(0))
 
 
 def test_an_agent_with_its_own_account_runs_a_job_until_it_is_revoked(system, console, client, tmp_path):
@@ -60,11 +65,10 @@ def test_an_account_is_its_workspaces_alone_and_its_password_is_replaced_only_on
 
     with Holder(system, first.broker_url) as holder:
         client.revoke_account("agent", "web")
-        system.until(lambda: holder.connection.transport.connection.is_closed)
-    with Holder(system, client.add_account("agent", "web").broker_url):
-        pass
-    with pytest.raises(AMQPError, match="ACCESS_REFUSED"), Holder(system, first.broker_url):
-        pass
+        system.until(lambda: holder.is_closed)
+    system.call(sign_in(client.add_account("agent", "web").broker_url))
+    with pytest.raises(owed.Unavailable, match="ACCESS_REFUSED"):
+        system.call(sign_in(first.broker_url))
 
     monkeypatch.setattr(register, "MOST_ACCOUNTS", 1)
     with pytest.raises(owed.Refused, match="revoke some"):
@@ -74,7 +78,7 @@ def test_an_account_is_its_workspaces_alone_and_its_password_is_replaced_only_on
 def test_an_accounts_url_has_the_public_address_and_none_of_the_consoles_files(settings):
     def added(name, **changes):
         own = settings.model_copy(update={"broker_url": f"{settings.broker_url}?keyfile=/key", **changes})
-        return urlsplit(register.Register(own, "default").add(Account(kind="agent", name=name)).broker_url)
+        return urlsplit(register.Register(own).add("default", Account(kind="agent", name=name)).broker_url)
 
     own = urlsplit(settings.broker_url)
     plain, public = added("a"), added("b", broker_public_url="amqps://mq.example:5671?cafile=/ca.pem")

@@ -7,6 +7,8 @@ from pamqp.commands import Basic
 
 from owed.broker import topology
 from owed.protocol import AGENT_CODEC, AgentMessage, Claim, Report
+from owed_console.accounts import rules
+from tests.console import RunningConsole
 from tests.security.holder import Holder
 
 MINUTELY = {"schedule": "* * * * *"}
@@ -91,12 +93,17 @@ def test_no_account_reaches_another_queue_or_the_feed_by_any_route(system, agent
     assert not subscriber.may("exchange_bind", "owed.agents", own)
 
 
-def test_an_agent_is_held_to_its_key_after_the_exchange_is_made_again(system, agent):
-    with Holder(system, system.settings.broker_url) as services:
-        services.do("exchange_delete", "owed.agents")
-    system.on_broker(lambda link: link.declare_exchange(topology.FROM_AGENTS))
-    assert agent.may_publish("owed.agents", OWN_KEY, said())
-    assert not agent.may_publish("owed.agents", "default.web", said())
+def test_the_rules_that_a_deleted_exchange_takes_along_are_put_back(system, settings, monkeypatch, caplog):
+    monkeypatch.setattr(rules, "CHECK_SECONDS", 0.1)
+    with RunningConsole(settings, system.clock) as console, console.client() as client:
+        url = client.add_account("agent", "we+b").broker_url
+        with Holder(system, url) as before, Holder(system, settings.broker_url) as services:
+            services.do("exchange_delete", "owed.agents")
+            system.on_broker(lambda link: link.declare_exchange(topology.FROM_AGENTS))
+            system.until(lambda: before.is_closed and "had lost" in caplog.text)
+    with Holder(system, url) as agent:
+        assert agent.may_publish("owed.agents", OWN_KEY, said())
+        assert not agent.may_publish("owed.agents", "default.web", said())
 
 
 def test_a_subscribers_account_is_enough_to_hear_the_feed(system, client, subscriber):

@@ -13,10 +13,10 @@ MOST_CPU_SECONDS = 20
 JOB = {"schedule": "* * * * *", "agent": "a", "command": "true"}
 
 
-def capped(home, **variables):
+def capped(home, most_bytes=MOST_BYTES, **variables):
     """`owed`, with caps on its CPU time and on its data, which leaves out what threads only reserve."""
     script = home.parent / "capped"
-    limits = f"ulimit -d {MOST_BYTES // 1024}; ulimit -t {MOST_CPU_SECONDS}"
+    limits = f"ulimit -d {most_bytes // 1024}; ulimit -t {MOST_CPU_SECONDS}"
     script.write_text(f'#!/bin/sh\nset -e\n{limits}\nexec "{BIN / "owed"}" "$@"\n')
     script.chmod(0o700)
     return Owed(home, script, **variables)
@@ -93,8 +93,11 @@ def crowded():
 
 
 def test_an_agent_keeps_only_the_tail_of_more_output_than_it_could_hold(system, client, tmp_path):
-    client.put_job("loud", **{**JOB, "command": f"yes | head -c {MOST_BYTES + 2**20}; echo end"})
-    with capped(tmp_path / "host", OWED_BROKER_URL=system.settings.broker_url).started("agent", "run", "a"):
+    most_bytes = MOST_BYTES // 2
+    client.put_job("loud", **{**JOB, "command": f"yes | head -c {most_bytes}; echo end"})
+    with capped(tmp_path / "host", most_bytes, OWED_BROKER_URL=system.settings.broker_url).started(
+        "agent", "run", "a"
+    ):
         system.advance(minutes=1)
         eventually(lambda: system.states("loud") == ["completed"])
     output = client.logs("loud", system.periods("loud")[0].period)

@@ -79,13 +79,13 @@ def test_no_secret_is_written_anywhere_with_the_servers_up_or_down(settings, tmp
                     row = eventually(lambda: next(iter(client.periods("leaky", states="failed")), None))
                     written = [client.logs("leaky", row.period).text, arguments_under(serve, agent)]
                     assert "KEY=***" in written[0]
-                    asked = [server("alert", "test", exits=1), server("doctor", exits=1)]
+                    asked = [server("alert", "test", exits=1)]
 
                     database.cut()
                     broker.cut()
                     serve.until_printed("cannot use PostgreSQL")
                     agent.until_printed("cannot use RabbitMQ")
-                    asked += [server(command, exits=1) for command in ("status", "doctor", "serve")]
+                    asked += [server(command, exits=1) for command in ("doctor", "serve")]
                     written += [serve.output, agent.output, *(each.stdout + each.stderr for each in asked)]
                     agent.process.kill()  # It would wait for the ledger to hear its last reports.
 

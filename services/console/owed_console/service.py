@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import NoReturn
 
 import uvicorn
@@ -13,6 +14,7 @@ from owed.errors import Unavailable
 from owed.running import first_of, keep_running, nap
 from owed.settings import Settings
 from owed_console import home
+from owed_console.accounts.rules import keep_rules
 from owed_console.address import local_url, open_listener
 from owed_console.app import create_app
 from owed_console.console import Console
@@ -57,6 +59,7 @@ async def serve(settings: Settings, clock: Clock) -> NoReturn:
             courier.run(),
             console.growth.watch(settings.database()),
             keep_running("console", announce),
+            keep_running("accounts", partial(keep_rules, settings)),
         )
 
 

@@ -15,7 +15,7 @@ def call_management(
     management_url: str, method: str, path: str, body: object = None, *, timeout_seconds: float = 60
 ) -> httpx.Response:
     """Send one request to `/api/PATH`. Anything but success is an error."""
-    url = _address(management_url)
+    url = management_address(management_url)
     api = url.copy_with(userinfo=b"", query=None, path=f"{url.path.rstrip('/')}/api/")  # httpx logs the URL.
     try:
         return httpx.request(
@@ -35,7 +35,7 @@ def call_management(
         raise Unavailable(f"cannot reach RabbitMQ's HTTP API at {api.netloc.decode()}: {error}") from None
 
 
-def _address(text: str) -> httpx.URL:
+def management_address(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL:

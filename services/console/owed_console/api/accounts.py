@@ -23,7 +23,7 @@ async def _wanted(request: Request) -> Account:
 
 @router.get("", response_model=Page[Account], dependencies=[needs("viewer")])
 def list_accounts(console: TheConsole, workspace: Name) -> Response:
-    return json_response(Page[Account](items=_register(console, workspace).accounts()))
+    return json_response(Page[Account](items=_register(console, workspace).accounts(workspace)))
 
 
 @router.post("", response_model=NewAccount, openapi_extra=takes(Account), dependencies=[needs("admin")])
@@ -31,7 +31,7 @@ def add_account(
     console: TheConsole, caller: Caller, workspace: Name, wanted: Annotated[Account, Depends(_wanted)]
 ) -> Response:
     """The answer holds the password, which cannot be shown again."""
-    added = _register(console, workspace).add(wanted)
+    added = _register(console, workspace).add(workspace, wanted)
     log.info("console: %s gave %s %s of %s an account", caller.name, wanted.kind, wanted.name, workspace)
     return json_response(added)
 
@@ -42,11 +42,11 @@ def revoke_account(
 ) -> Response:
     """Its connections are closed."""
     account = Account(kind=kind, name=name)
-    _register(console, workspace).revoke(account)
+    _register(console, workspace).revoke(workspace, account)
     log.info("console: %s revoked the account of %s %s of %s", caller.name, kind, name, workspace)
     return json_response(account)
 
 
 def _register(console: Console, workspace: str) -> Register:
     console.reader.catalogue().workspace(workspace)
-    return Register(console.settings, workspace)
+    return Register(console.settings)
