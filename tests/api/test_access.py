@@ -80,6 +80,8 @@ def test_each_route_admits_exactly_its_roles_and_hides_other_workspaces(console,
                 status = send(http, route, tokens[caller]).status_code
                 allowed = CALLERS.index(caller) >= CALLERS.index(least)
                 assert status in ((200, 400, 404, 409) if allowed else (403,)), (route, caller)
+            if route == "POST /sign-in-links":  # It names no workspace, and each answer is a new secret.
+                continue
             real, unreal = (send(http, route, tokens["stranger"], name) for name in ("default", "nowhere"))
             assert (real.status_code, real.text) == (unreal.status_code, unreal.text), route
 

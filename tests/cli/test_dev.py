@@ -1,6 +1,8 @@
 import signal
 from datetime import UTC, datetime
 
+import httpx
+
 import owed as library
 from owed.settings import Settings
 from tests.cli.driver import eventually, job_file
@@ -23,6 +25,8 @@ def test_dev_runs_jobs_stops_leaving_nothing_and_catches_up_by_policy(offline, t
     with offline.started("dev", file) as dev:
         for policy in ("off", "once", "every"):
             dev.until_printed(policy, "completed")
+        link = dev.until_printed("Sign in to the console").split()[-1]
+        assert "What do we still owe?" in httpx.get(link, follow_redirects=True, trust_env=False).text
         assert "already running" in offline.refusal("dev")
         marks = tmp_path / "marks"
         eventually(lambda: marks.exists() and marks.read_text().endswith("began\n"))

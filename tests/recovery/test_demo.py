@@ -40,6 +40,8 @@ def test_the_tutorial_works_as_printed_and_the_demo_leaves_nothing(tmp_path):
     with owed.started("demo") as demo:
         paste = demo.until_printed("export OWED_HOME=")
         provider_url = demo.until_printed("provider's own record").split()[-1]
+        link = demo.until_printed("This link signs you in").split()[-1]
+        assert "Tue 2 Sep 2025" in httpx.get(link, follow_redirects=True, trust_env=False).text
         plan_ids = {}
 
         def with_own_plan(text):
