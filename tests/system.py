@@ -18,7 +18,6 @@ from owed.clock import ManualClock
 from owed.commands import ApplyJobs, Envelope, Selection
 from owed.errors import error_of
 from owed.results import Answer, Failure
-from owed_ledger.reading.leadership import has_leader
 from owed_ledger.reading.reader import Reader
 
 START = datetime(2025, 9, 1, 0, 0, 30, tzinfo=UTC)
@@ -47,7 +46,7 @@ class System:
         self.reader = Reader(self.settings.database(), self.clock).__enter__()
         self._thread.start()
         self.start()
-        self.until(self._ledger_leads)
+        self.on_broker(_until_the_ledger_listens)
         return self
 
     def __exit__(self, *failure):
@@ -59,10 +58,6 @@ class System:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-
-    def _ledger_leads(self):
-        with self.reader.connection() as connection:
-            return has_leader(connection, "ledger")
 
     def call(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_SECONDS)
@@ -169,6 +164,11 @@ async def _cancel(tasks):
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _until_the_ledger_listens(link):
+    while not (await link.declare_queue(topology.COMMANDS))[1]:
+        await asyncio.sleep(0.01)
 
 
 async def _ask(link, envelope):
