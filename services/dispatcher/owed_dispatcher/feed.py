@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from owed.broker.topology import FEED
 from owed.clock import Clock
+from owed.errors import Unavailable
 from owed.feed.link import FeedLink
 from owed.feed.routing import BURST_EVENTS, LONGEST_DELAY_SECONDS, message_body, routing_key
 from owed.running import first_of, nap
@@ -66,6 +67,8 @@ async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> N
         through = min(courtesy.allowed(head, time.monotonic()), cursor + _SLICE_EVENTS)
         if through > cursor:
             events = await database.call(feed.read, connection, cursor, through, latest)
+            if not events:
+                raise Unavailable("the log has become shorter: the database was restored from a backup")
             await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
             reached = {event.workspace: event.position for event in events}
             await database.call(_advance, connection, reached, log_in_use)
