@@ -137,7 +137,8 @@ def test_workspaces_are_made_set_suspended_and_restored(system, client):
 
 
 def test_a_message_of_no_workspace_is_shown_only_to_the_installation(system, client):
-    system.on_broker(lambda link: link.publish(b"not json", topology.COMMANDS.name))
+    # Until the ledger has declared its queue, nothing takes the message.
+    system.until(lambda: system.on_broker(lambda link: link.publish(b"not json", topology.COMMANDS.name)))
     (message,) = system.until(lambda: client.set_aside(installation=True))
     assert message.size == len(b"not json")
     assert client.set_aside() == []

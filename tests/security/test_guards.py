@@ -45,6 +45,7 @@ def queues_of_others(system):
 
 @pytest.fixture
 def agent(system, client):
+    system.apply()  # Once the ledger answers, its queues are bound.
     with Holder(system, client.add_account("agent", "we+b").broker_url) as holder:
         yield holder
 
@@ -96,6 +97,7 @@ def test_no_account_reaches_another_queue_or_the_feed_by_any_route(system, agent
 def test_the_rules_that_a_deleted_exchange_takes_along_are_put_back(system, settings, monkeypatch, caplog):
     monkeypatch.setattr(rules, "CHECK_SECONDS", 0.1)
     with RunningConsole(settings, system.clock) as console, console.client() as client:
+        system.apply()
         url = client.add_account("agent", "we+b").broker_url
         with Holder(system, url) as before, Holder(system, settings.broker_url) as services:
             services.do("exchange_delete", "owed.agents")
