@@ -151,6 +151,9 @@ class Reconcile(OnPeriods):
     reference: Label | None = None
     stage: Stage | None = None
     reason: Reason | None = None
+    looked_at: Time | None = Field(
+        default=None, description="When the person looked. `not_found` is refused if an attempt began since."
+    )
 
     @model_validator(mode="after")
     def _only_if_found(self) -> Self:

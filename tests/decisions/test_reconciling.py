@@ -115,3 +115,14 @@ def test_periods_done_by_hand_are_held_to_their_destinations_stage(complete_at, 
     desk.wait(hours=3)
     desk.ask(Reconcile(job="job", states=["awaiting_person"], finding="found", stage=stage))
     assert desk.states() == [state] * 3
+
+
+def test_a_persons_not_found_does_not_cover_an_attempt_that_began_after_they_looked():
+    desk, _ = lapsed()
+    nothing_there = Reconcile(**PERIOD, finding="not_found", looked_at=desk.now.isoformat())
+    desk.wait(minutes=1)
+    desk.ask(nothing_there)
+    desk.ask(Recover(**PERIOD))
+    desk.work("unknown")
+    with pytest.raises(Refused, match="look again"):
+        desk.ask(nothing_there)

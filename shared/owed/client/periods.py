@@ -107,6 +107,7 @@ class Periods(Connection):
         reference: str | None = None,
         stage: Stage | None = None,
         reason: str | None = None,
+        looked_at: When | None = None,
         dry_run: bool = False,
         **where: Unpack[Where],
     ) -> PeriodChanges:
@@ -118,6 +119,7 @@ class Periods(Connection):
             finding=finding,
             reference=reference,
             stage=stage,
+            looked_at=looked_at,
             reason=reason,
             dry_run=dry_run,
             **where,

@@ -96,6 +96,9 @@ def reconcile(
     ] = None,
     stage: Annotated[Stage | None, typer.Option(help="With --found: the stage that it reached.")] = None,
     not_found: Annotated[bool, typer.Option("--not-found", help="You looked, and nothing is there.")] = False,
+    looked_at: Annotated[
+        str | None, typer.Option(metavar="T", help="Refuse --not-found if an attempt began after this time.")
+    ] = None,
     reason: AnyReason = None,
     start: Start = None,
     end: End = None,
@@ -125,6 +128,7 @@ def reconcile(
             finding=finding,
             reference=found,
             stage=stage,
+            looked_at=looked_at,
             reason=reason,
             dry_run=dry_run,
             **where,

@@ -74,7 +74,7 @@ _ALL = (
         "Reconcile",
         "Nothing repeats an uncertain effect until somebody has looked for it at the destination.",
         "Your finding, or your request that the agent look, is on record.",
-        (fields.FINDING, fields.REFERENCE, fields.STAGE, fields.NOTE),
+        (fields.FINDING, fields.REFERENCE, fields.STAGE, fields.LOOKED_AT, fields.NOTE),
     ),
     Action(
         commands.Dispose,

@@ -65,6 +65,9 @@ STAGE = Field(
     "select",
     _options(("", "not stated"), plain=("ran", "accepted", "visible")),
 )
+LOOKED_AT = Field(
+    "looked_at", "Looked at", "Finding nothing covers only the attempts that began before this."
+)
 CONTENT = Field("content_version", "Content version", "What this one period delivers.", required=True)
 
 UNTIL = Field("until", "Until", "A date or an ISO instant. Empty means until it is resumed.")

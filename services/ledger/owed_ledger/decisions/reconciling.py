@@ -2,7 +2,7 @@
 
 from owed.commands import Reconcile
 from owed.events import PeriodReconciled
-from owed.instants import TICK
+from owed.instants import TICK, parse_instant
 from owed.results import PeriodChanges
 from owed.states import DISPOSED, State
 from owed_ledger.decisions.book import Book
@@ -19,6 +19,9 @@ _MOST_ONE_BY_ONE = 1_000
 
 
 def reconcile(book: Book, workspace: str, actor: str, command: Reconcile) -> PeriodChanges:
+    if command.looked_at:
+        parse_instant(command.looked_at)  # Refused here, before any period is changed.
+
     def action(slot: Slot, record: Record) -> None:
         if isinstance(record, Obligation):
             _reconcile(book, slot, record, actor, command)
@@ -63,6 +66,10 @@ def _why_not(book: Book, piece: Piece, command: Reconcile) -> str | None:
             return "it is completed: there is nothing to add but a reference or a later stage"
     elif not record.uncertain and record.verdict() != "unconfirmed":
         return f"it is {record.state} and nothing about it is uncertain, so there is nothing to reconcile"
+    if command.finding == "not_found" and _attempted_since(piece, command.looked_at):
+        return (
+            "another attempt began after you looked, and finding nothing covers only earlier ones: look again"
+        )
     if command.finding == "not_found" and stage not in (None, "ran"):
         return (
             f"stage {stage} is confirmed, and a confirmed stage is never lowered:"
@@ -73,3 +80,10 @@ def _why_not(book: Book, piece: Piece, command: Reconcile) -> str | None:
     if command.finding != "not_found" and piece.count > _MOST_ONE_BY_ONE:
         return f"effects are found one period at a time: select {_MOST_ONE_BY_ONE:,} of a gap at most"
     return None
+
+
+def _attempted_since(piece: Piece, looked_at: str | None) -> bool:
+    attempts = piece.record.attempts if isinstance(piece.record, Obligation) else ()
+    return bool(
+        looked_at and attempts and attempts[-1].started_at > parse_instant(looked_at, piece.slot.job.zone)
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
@@ -11,7 +12,7 @@ from owed import commands
 from owed.commands import Command
 from owed.errors import Invalid, NotFound, OwedError, Unavailable
 from owed.fields import check_name
-from owed.instants import parse_date, parse_instant
+from owed.instants import format_instant, parse_date, parse_instant
 from owed.results import Done, JobChanges, PeriodChanges
 from owed_console.api.errors import STATUSES
 from owed_console.roles import require
@@ -37,7 +38,9 @@ Permitted = Annotated[Action, Depends(_permitted)]
 
 @router.get("/do/{name}")
 def show_form(visit: Visiting, action: Permitted) -> Response:
-    return _form(visit, action, visit.request.query_params)
+    # While a form stays open, a colleague may run the period again.
+    opened_at = format_instant(visit.console.clock.now().replace(microsecond=0) + timedelta(seconds=1))
+    return _form(visit, action, {"looked_at": opened_at, **visit.request.query_params})
 
 
 @router.post("/do/{name}")
