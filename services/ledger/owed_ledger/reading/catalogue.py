@@ -7,7 +7,7 @@ from owed.events import Event
 from owed_ledger.model.catalogue import Catalogue
 from owed_ledger.model.job import Job
 from owed_ledger.model.workspace import Workspace
-from owed_ledger.store.database import Connection
+from owed_ledger.store.database import Connection, array
 from owed_ledger.store.log import Log
 
 __all__ = ["Catalogue", "FollowedCatalogue", "Job", "Workspace", "reference_points"]
@@ -36,5 +36,5 @@ def reference_points(connection: Connection, job_ids: Collection[str] | None = N
     """By job id: of these jobs, or of all."""
     if job_ids is None:
         return dict(connection.execute("SELECT job_id, reference FROM reference_points", binary=True))
-    query = "SELECT job_id, reference FROM reference_points WHERE job_id = ANY(%b)"
-    return dict(connection.execute(query, (list(job_ids),), binary=True))
+    query = "SELECT job_id, reference FROM reference_points WHERE job_id = ANY(%s::text[])"
+    return dict(connection.execute(query, (array(job_ids),), binary=True))

@@ -11,20 +11,21 @@ from owed_ledger.reading.advice import Advice
 from owed_ledger.reading.entries import derived
 from owed_ledger.reading.paging import check_limit, first_page, read_cursor
 from owed_ledger.reading.snapshot import Snapshot
+from owed_ledger.store.database import array
 
 UNRECORDED_GRACE = timedelta(seconds=10)
 """A tick may be on its way, or the ledger may be working through a large burst."""
 
 Kind = Literal["debt", "in_hand", "slow", "skipped"]
 
-_POINTS = "SELECT job_id, reference, completed FROM reference_points WHERE job_id = ANY(%b)"
+_POINTS = "SELECT job_id, reference, completed FROM reference_points WHERE job_id = ANY(%s::text[])"
 
 _OWED = """
 SELECT slot, state, min(period), max(coalesce(last, period)), sum(coalesce(count, 1))::int8,
     coalesce(sum(coalesce(count, 1)) FILTER (WHERE uncertain), 0)::int8,
     CASE WHEN min(coalesce(reason, '')) = max(reason) THEN max(reason) END, min(since)
 FROM records
-WHERE open AND state = ANY(%(owed)s) AND NOT manual AND slot = ANY(%(slots)b::int4[])
+WHERE open AND state = ANY(%(owed)s) AND NOT manual AND slot = ANY(%(slots)s::int4[])
 GROUP BY slot, state
 """
 
@@ -32,7 +33,7 @@ GROUP BY slot, state
 # agent is away would never show: each period is offered just as the one before it is skipped.
 _SKIPPED = """
 SELECT slot, state, period, coalesce(last, period), coalesce(count, 1), 0, reason, NULL
-FROM unnest(%(troubled)b::int4[]) AS wanted (number)
+FROM unnest(%(troubled)s::int4[]) AS wanted (number)
 CROSS JOIN LATERAL (
     SELECT * FROM records WHERE slot = number AND NOT manual AND state NOT IN ('waiting', 'pending')
     ORDER BY period DESC LIMIT 1
@@ -95,12 +96,12 @@ def findings(snapshot: Snapshot, jobs: list[Job]) -> Iterator[tuple[Tally, Kind]
 
 def _tallies(snapshot: Snapshot, jobs: list[Job]) -> Iterator[Tally]:
     connection = snapshot.connection
-    points = connection.execute(_POINTS, ([job.id for job in jobs],), binary=True).fetchall()
+    points = connection.execute(_POINTS, (array(job.id for job in jobs),), binary=True).fetchall()
     references = {job_id: reference for job_id, reference, _ in points}
     troubled = [snapshot.catalogue.jobs[job_id] for job_id, _, completed in points if not completed]
     values = {
-        "slots": [slot for job in jobs for slot in job.slots.values()],
-        "troubled": [slot for job in troubled for slot in job.slots.values()],
+        "slots": array(slot for job in jobs for slot in job.slots.values()),
+        "troubled": array(slot for job in troubled for slot in job.slots.values()),
         "owed": list(OWED),
         "unasked": list(UNASKED_SKIPS),
     }

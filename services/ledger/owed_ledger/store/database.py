@@ -1,6 +1,6 @@
 """Connections to PostgreSQL, and its faults in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -42,6 +42,11 @@ def connection_options(url: str, name: str) -> dict[str, Any]:
         "tcp_user_timeout": 20_000,
     }
     return {**patience, **stated, "application_name": f"owed {name}", "autocommit": True}
+
+
+def array(values: Iterable[int | str]) -> str:
+    """Numbers or ids, none of which needs quoting, as an array. psycopg's own way is ten times as slow."""
+    return "{" + ",".join(map(str, values)) + "}"
 
 
 def configure(connection: Connection) -> None:
