@@ -196,6 +196,15 @@ async def test_a_report_and_the_witness_survive_kill_9(settings, ledger, serve, 
     await until(lambda: not journalled(settings))
 
 
+async def test_an_agent_with_nothing_to_claim_still_shows_its_witness(settings, ledger, serve, monkeypatch):
+    monkeypatch.setattr("owed.agent.session.PRESENCE_SECONDS", 0.1)
+    serve(owed.Agent(NAME, settings=settings))
+    report = await ledger.carry_out(handler="any")
+    said = len(ledger.messages)
+    [idle] = await until(lambda: [each for each in ledger.messages[said:] if each.presence][:1])
+    assert (idle.claims, idle.witness.claim) == ([], report.claim)
+
+
 async def test_one_signal_lets_work_finish_and_claims_nothing_and_a_second_stops_it(
     ledger, process, tmp_path
 ):
