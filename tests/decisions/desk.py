@@ -65,6 +65,9 @@ class ListArchive:
         done = (each.period for each in self.records(slot) if each.state == "completed" and not each.manual)
         return max((period for period in done if period > after), default=None)
 
+    def changed_after(self, instant):
+        return [event.originator_id for event in self.events() if event.at > instant]
+
     def last_event_before(self, instant):
         return max((event.at for event in self.events() if event.at < instant), default=EARLIEST)
 

@@ -32,6 +32,17 @@ def test_an_agent_that_knows_of_a_forgotten_grant_is_granted_nothing():
     assert desk.states() == ["unknown"] * 3 + ["awaiting_person"]
 
 
+def test_what_was_open_at_the_backup_is_doubted_even_if_the_restored_ledger_has_skipped_it_since():
+    desk = Desk("0 * * * *")
+    desk.tick_at("2025-09-01T01:00Z")
+    desk.tick_at("2025-09-01T02:00:10Z")
+    backup_at = desk.now
+    desk.tick_at("2025-09-01T02:30Z")
+    assert desk.states() == ["skipped", "skipped"]
+    desk.ask(DeclareRestore(backup_at=backup_at))
+    assert desk.states() == ["skipped", "unknown"]
+
+
 def test_one_restore_is_declared_once():
     desk, witness, _ = restored()
     desk.say(witness=witness)

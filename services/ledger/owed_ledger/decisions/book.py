@@ -40,6 +40,9 @@ class Archive(Protocol):
 
     def last_event_before(self, instant: datetime) -> datetime: ...
 
+    def changed_after(self, instant: datetime) -> list[str]:
+        """The ids of the aggregates that have a later event."""
+
 
 class Book:
     def __init__(self, catalogue: Catalogue, archive: Archive, identity: str) -> None:

@@ -1,5 +1,6 @@
 """A database restored from a backup has forgotten effects. What it cannot vouch for becomes `unknown`."""
 
+from collections import defaultdict
 from datetime import datetime
 
 from owed.commands import DeclareRestore
@@ -18,6 +19,7 @@ from owed_ledger.decisions.selecting import pieces_in
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.model.catalogue import Window
 from owed_ledger.model.job import Job
+from owed_ledger.model.record import slot_and_period
 
 _REASON = "the database was restored from a backup"
 
@@ -48,18 +50,35 @@ def declare_restore(book: Book, _: str, actor: str, command: DeclareRestore) -> 
 
 def _doubt_workspace(book: Book, name: str, actor: str, backup_at: datetime) -> None:
     """Doubt the workspace's periods, and offer nothing there until an operator resumes it."""
+    changed = _changed_since(book, backup_at)
     for job in book.catalogue.jobs_of(name).values():
-        _doubt_job(book, job, backup_at)
+        _doubt_job(book, job, backup_at, changed)
     suspended = WorkspaceSuspended(by=actor, reason=_REASON, restored_from=backup_at)
     book.enter(book.catalogue.workspaces[name], suspended)
 
 
-def _doubt_job(book: Book, job: Job, backup_at: datetime) -> None:
+def _changed_since(book: Book, backup_at: datetime) -> dict[int, dict[str, datetime]]:
+    """By slot, the records that were written after the backup, each with its first period."""
+    changed: dict[int, dict[str, datetime]] = defaultdict(dict)
+    for each in (*book.archive.changed_after(backup_at), *book.changed):
+        if not each.startswith(("workspace/", "job/", "plan/")):
+            slot, period = slot_and_period(each)
+            changed[slot][each] = period
+    return changed
+
+
+def _doubt_job(book: Book, job: Job, backup_at: datetime, changed: dict[int, dict[str, datetime]]) -> None:
     numbers = job.slots.values()
     was_open = pieces_in(book, [Window(number, EARLIEST, LATEST) for number in numbers], OWED, manual=True)
-    # Before anybody told it, the restored ledger may have taken the forgotten time for an outage.
-    fell_due = pieces_in(book, [Window(number, backup_at, LATEST) for number in numbers], DISPOSED)
-    for piece in was_open + fell_due:
+    # Before anybody told it, the restored ledger may have taken the forgotten time for an outage,
+    # and closed both what fell due in it and what was still open at the backup.
+    windows = [Window(number, min([backup_at, *changed[number].values()]), LATEST) for number in numbers]
+    closed_since = [
+        piece
+        for piece in pieces_in(book, windows, DISPOSED, manual=True)
+        if piece.record.last >= backup_at or piece.record.id in changed[piece.slot.number]
+    ]
+    for piece in was_open + closed_since:
         record = detach(book, piece)
         if record.state == "claimed":
             book.change(piece.slot, record, AttemptLapsed(detail=_REASON))

@@ -1,6 +1,6 @@
 """What decisions ask of the database. Projections only find records; events say what they are."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
@@ -78,6 +78,11 @@ class StoredArchive:
         """The log is in the order of time."""
         before = bisect_left(range(1, self._log.head() + 1), instant, key=self.time_of)
         return self.time_of(before)
+
+    def changed_after(self, instant: datetime) -> list[str]:
+        after = bisect_right(range(1, self._log.head() + 1), instant, key=self.time_of)
+        query = "SELECT DISTINCT originator_id FROM events WHERE notification_id > %s"
+        return [each for (each,) in self._execute(query, (after,))]
 
     def time_of(self, position: int) -> datetime:
         return self._log.read(position - 1, 1)[0][1].at if position else EARLIEST
