@@ -9,7 +9,7 @@ run: $(READY)  ## Start everything and run the example jobs
 	$(BIN)/owed dev examples/jobs.yaml
 
 test: $(READY) browser  ## Run the tests, on real PostgreSQL and RabbitMQ
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 chaos: $(READY)  ## Inject FAULTS real faults, drawn from SEED, under load, and print the tally
 	nice $(BIN)/python -m tests.faults.chaos --faults $(or $(FAULTS),500) --seed $(or $(SEED),1)
