@@ -54,9 +54,7 @@ async def test_after_a_restore_in_place_the_feed_goes_on_from_the_backups_cursor
         restore_in_place(written.connection, 1)
         written.connection.execute("DELETE FROM feed_published")
         written.claims(slot, 3)
-    while positions(await take(1)) != [1]:  # Until it notices, it may publish what lies past its old cursor.
-        pass
-    assert positions(await take(3)) == [2, 3, 4]
+    assert positions(await take(4)) == [1, 2, 3, 4]
 
 
 async def test_routing_keys_select_a_workspace_a_job_or_a_type(written, settings, bind, start):

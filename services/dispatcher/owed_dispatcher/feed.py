@@ -67,8 +67,9 @@ async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> N
         through = min(courtesy.allowed(head, time.monotonic()), cursor + _SLICE_EVENTS)
         if through > cursor:
             events = await database.call(feed.read, connection, cursor, through, latest)
-            if not events:
-                raise Unavailable("the log has become shorter: the database was restored from a backup")
+            # Events of a restored log would seem to follow on from the lost one's.
+            if not events or list(await database.call(connection.execute, LOG_IN_USE)) != [(log_in_use,)]:
+                raise Unavailable("the database was restored from a backup")
             await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
             reached = {event.workspace: event.position for event in events}
             await database.call(_advance, connection, reached, log_in_use)

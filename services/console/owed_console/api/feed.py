@@ -114,7 +114,7 @@ def move_subscriber(
     bookmark: Annotated[Bookmark, Depends(_bookmark)],
     as_of: AsOf = None,
 ) -> Response:
-    with console.reader.connection() as connection:
+    with console.reader.connection() as connection, connection.transaction():  # No restore comes between.
         check_position(connection, bookmark.position, console.feed.refresh(connection), as_of)
         return json_response(subscribers.move(connection, workspace, name, bookmark.position))
 
