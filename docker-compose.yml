@@ -90,7 +90,9 @@ services:
   dispatcher:
     <<: *server
     command: [owed, serve, dispatcher]
-    environment: *addresses
+    environment:
+      <<: *addresses
+      OWED_BROKER_MANAGEMENT_URL: &management http://owed:${RABBITMQ_PASSWORD:?put one in .env}@rabbitmq:15672
     healthcheck:
       <<: *checking
       test: [CMD, owed, health, dispatcher]
@@ -100,7 +102,7 @@ services:
     command: [owed, serve, console]
     environment:
       <<: *addresses
-      OWED_BROKER_MANAGEMENT_URL: http://owed:${RABBITMQ_PASSWORD:?put one in .env}@rabbitmq:15672
+      OWED_BROKER_MANAGEMENT_URL: *management
       OWED_LISTEN: 0.0.0.0:8080
       OWED_TOKEN: ${OWED_TOKEN:?put one in .env}
     ports: ["127.0.0.1:${CONSOLE_PORT:-8080}:8080"]

@@ -232,3 +232,15 @@ def test_through_lost_repeated_and_reordered_messages_each_run_starts_once_and_i
                 network.clear()
         assert len(working) <= 3
     assert (starts, reported, len(claims)) == (Counter(list(slots)), set(slots), 0)
+
+
+@pytest.mark.parametrize(("in_hand", "sent"), [(2, [1, 1, 0]), (50, [1, 0, 1])])
+def test_reports_wait_for_each_other_only_while_much_is_in_hand(in_hand, sent):
+    claims = Claims(100)
+    held = [claims.claim(OfferedRun(f"run-{n}", n)) for n in range(in_hand)]
+    claims.messages(INSTANCE, 1)
+    claims.report(Report("run-0", held[0], "succeeded"))
+    counts = [len(said(claims, 1.01, "reports"))]
+    claims.report(Report("run-1", held[1], "succeeded"))
+    counts += [len(said(claims, now, "reports")) for now in (1.02, 1.2)]
+    assert counts == sent

@@ -8,7 +8,9 @@ import pytest
 
 from owed.clock import Clock
 from owed.events import PlanCancelled
+from owed.feed.routing import message_body
 from owed.running import keep_running
+from owed_dispatcher import feed
 from owed_dispatcher.feed import publish_feed
 from tests.feed.written import restore_in_place
 
@@ -100,3 +102,22 @@ async def test_neither_a_huge_event_nor_a_full_queue_blocks_the_feed(written, se
     assert ["data" in event for event in await take(3)] == [True, False, True]
     written.workspace("a")
     assert positions(await take(1)) == [4]
+
+
+async def test_a_burst_that_no_queue_could_take_is_passed_over_and_the_next_event_follows_on(
+    written, settings, bind, start, monkeypatch
+):
+    published = []
+    monkeypatch.setattr(feed, "message_body", lambda event: published.append(event) or message_body(event))
+    slot = written.job("a", "b")
+    written.claims(slot, 500)
+    start(publish_feed(settings, Clock()))
+    async with asyncio.timeout(20):
+        while written.connection.execute("SELECT position FROM feed_published").fetchall() != [(501,)]:
+            await asyncio.sleep(0.02)
+    assert published == []
+
+    take = await bind("#")
+    written.claims(slot, 500)
+    events = await take(500)
+    assert (events[0]["previous"], positions(events)) == ("501", list(range(502, 1002)))

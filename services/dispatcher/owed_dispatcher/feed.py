@@ -12,12 +12,14 @@ from owed.feed.link import FeedLink
 from owed.feed.routing import BURST_EVENTS, LONGEST_DELAY_SECONDS, message_body, routing_key
 from owed.running import first_of, nap
 from owed.settings import Settings
+from owed_dispatcher.audience import Audience
 from owed_ledger.reading.access import LOG_CHANNEL, LOG_IN_USE, Connection, Database, listen, open_database
 from owed_ledger.reading.feed import Feed
 from owed_ledger.reading.leadership import lead
 
 QUIET_SECONDS = 0.5
 _SLICE_EVENTS = 200
+_UNHEARD_EVENTS = 5_000
 _LOOK_SECONDS = 0.1
 _IDLE_SECONDS = 4.0
 
@@ -51,27 +53,34 @@ async def publish_feed(settings: Settings, clock: Clock) -> NoReturn:
     async def session(_: object) -> NoReturn:
         await link.declare_exchange(FEED)
         async with open_database(url, "feed") as database, lead(database, "feed"):
-            await first_of(_follow(database, link, grown), listen(url, "feed", LOG_CHANNEL, grown))
+            await first_of(_follow(settings, database, link, grown), listen(url, "feed", LOG_CHANNEL, grown))
 
     await link.run(session)
 
 
-async def _follow(database: Database, link: FeedLink, grown: asyncio.Event) -> NoReturn:
-    feed, connection = Feed(), database.connection
+async def _follow(settings: Settings, database: Database, link: FeedLink, grown: asyncio.Event) -> NoReturn:
+    feed, connection, audience = Feed(), database.connection, Audience(settings)
     [(log_in_use,)] = await database.call(connection.execute, LOG_IN_USE)
     latest = await database.call(_published, connection)
     cursor = max(latest.values(), default=0)
     courtesy = Courtesy(await database.call(feed.refresh, connection))
     while True:
         head = await database.call(feed.refresh, connection)
-        through = min(courtesy.allowed(head, time.monotonic()), cursor + _SLICE_EVENTS)
-        if through > cursor:
-            events = await database.call(feed.read, connection, cursor, through, latest)
+        allowed = courtesy.allowed(head, time.monotonic())
+        if allowed > cursor:
+            unheard = allowed - cursor > _SLICE_EVENTS and await audience.is_empty()
+            through, events = min(allowed, cursor + (_UNHEARD_EVENTS if unheard else _SLICE_EVENTS)), []
+            if unheard:
+                reached = await database.call(feed.last_positions, connection, cursor, through)
+                latest.update(reached)
+            else:
+                events = await database.call(feed.read, connection, cursor, through, latest)
+                reached = {event.workspace: event.position for event in events}
             # Events of a restored log would seem to follow on from the lost one's.
-            if not events or list(await database.call(connection.execute, LOG_IN_USE)) != [(log_in_use,)]:
+            if not reached or list(await database.call(connection.execute, LOG_IN_USE)) != [(log_in_use,)]:
                 raise Unavailable("the database was restored from a backup")
-            await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
-            reached = {event.workspace: event.position for event in events}
+            if events:
+                await link.publish_in_order([(routing_key(event), message_body(event)) for event in events])
             await database.call(_advance, connection, reached, log_in_use)
             cursor = through
         elif head > cursor:

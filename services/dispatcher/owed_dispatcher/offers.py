@@ -71,10 +71,10 @@ class _Offers:
             if offers:
                 await self._send(offers)
                 self._offered.set()
+            elif through > position:  # Now, so that the next burst need not wait for it.
+                await self._follow_edits()
             if through - position == _EVENTS_PER_READ:
                 wake.set()
-            elif through > position and not offers:  # Now, so that the next burst need not wait for it.
-                await self._follow_edits()
             position = through
 
     async def sweep(self) -> None:

@@ -9,14 +9,16 @@ from pydantic import ValidationError
 from owed.broker.topology import agent_of
 from owed.commands import MOST_COMMAND_BYTES, Envelope
 from owed.fields import check_name
+from owed.jobs import STORED
 from owed.protocol import AGENT_CODEC, MOST_MESSAGE_BYTES, TICK_CODEC, AgentMessage, Tick
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.store.notes import Unusable
 
 BATCH_RUNS = 1_000
-"""About how many runs one commit decides. More would keep an urgent job waiting behind a burst."""
+"""About how many runs one commit takes from each line. More would keep an urgent job waiting."""
 _FEW_RUNS = 50
-_REPORT_PATIENCE_SECONDS = 1.0
+_REPORT_PATIENCE_SECONDS = 1.5
+"""Less than an agent waits before it sends a report again."""
 
 
 @dataclass(slots=True)
@@ -37,12 +39,14 @@ class Batch:
 class Inbox:
     def __init__(self) -> None:
         self._small: deque[tuple[Letter, int]] = deque()
-        self._large: deque[tuple[Letter, int]] = deque()
+        self._ticks: deque[tuple[Letter, int]] = deque()
+        self._claims: deque[tuple[Letter, int]] = deque()
+        """Apart from the ticks, so that agents are at work while the rest of a burst is being offered."""
         self._reports: deque[tuple[FromAgent, float]] = deque()
         self._unusable: list[Unusable] = []
 
     def __len__(self) -> int:
-        return len(self._small) + len(self._large) + len(self._reports) + len(self._unusable)
+        return sum(map(len, (self._small, self._ticks, self._claims, self._reports, self._unusable)))
 
     def put_tick(self, body: bytes, _: str) -> None:
         try:
@@ -54,7 +58,8 @@ class Inbox:
 
     def put_command(self, body: bytes, _: str) -> None:
         try:
-            self._put(Envelope.model_validate_json(_within(body, MOST_COMMAND_BYTES)), 1)
+            # Only the console can publish here, and it has checked the schedules.
+            self._put(Envelope.model_validate_json(_within(body, MOST_COMMAND_BYTES), context=STORED), 1)
         except ValueError as error:
             self._set_aside(None, "commands", body, error)
 
@@ -82,7 +87,7 @@ class Inbox:
     def take(self) -> Batch:
         batch, runs = Batch(unusable=self._unusable), 0
         self._unusable = []
-        for line in (self._small, self._large):
+        for line in (self._small, self._claims, self._ticks):
             room = runs + BATCH_RUNS
             while line and runs < room:
                 letter, size = line.popleft()
@@ -97,7 +102,8 @@ class Inbox:
         return batch
 
     def _put(self, letter: Letter, runs: int) -> None:
-        (self._small if runs <= _FEW_RUNS else self._large).append((letter, runs))
+        large = self._ticks if isinstance(letter, Tick) else self._claims
+        (self._small if runs <= _FEW_RUNS else large).append((letter, runs))
 
     def _set_aside(self, workspace: str | None, source: str, body: bytes, error: ValueError) -> None:
         cause = str(error)

@@ -20,6 +20,8 @@ from owed.protocol import (
 
 RENEWAL_SECONDS = 10.0
 MOST_UNACKNOWLEDGED = 50_000
+GATHER_SECONDS = 0.1
+_MUCH_IN_HAND = 20
 
 
 @dataclass(slots=True)
@@ -67,7 +69,7 @@ class Claims:
         self._slots: set[int] = set()
         self._asking, self._noting, self._reporting = Repeats(), Repeats(), Repeats()
         self._showing: set[str] = set()
-        self._renew_at = 0.0
+        self._renew_at = self._reported_at = 0.0
 
     def __len__(self) -> int:
         return len(self._holds)
@@ -124,6 +126,10 @@ class Claims:
             repeats.start_over()
         self._renew_at = 0.0
 
+    def gathering(self, now: float) -> bool:
+        """With much in hand, reports wait a moment for each other: each message costs the ledger a commit."""
+        return len(self._runs) > _MUCH_IN_HAND and now < self._reported_at + GATHER_SECONDS
+
     def messages(self, instance: str, now: float) -> list[AgentMessage]:
         """All that is due to be said, claims first."""
         packer, claims = Packer(instance), []
@@ -132,7 +138,9 @@ class Claims:
             if hold.asked_at is None:
                 hold.asked_at = now
             claims.append(Claim(hold.run, claim))
-        reports = self._reporting.take_due(now)
+        reports = self._reporting.take_due(now) if claims or not self.gathering(now) else []
+        if reports:
+            self._reported_at = now
         packer.add_claims(claims, reports_to_follow=len(reports))
         for message in packer.messages:
             message.witness = self.witness

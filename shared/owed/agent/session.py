@@ -12,6 +12,7 @@ from faststream.rabbit.subscriber import RabbitSubscriber
 from pydantic import ValidationError
 
 from owed.agent.attempts import Attempts
+from owed.agent.claims import GATHER_SECONDS
 from owed.agent.offers import DEADLINE_CLASSES, KEEP_SECONDS, Offers
 from owed.agent.packing import remark
 from owed.broker.link import Link
@@ -55,7 +56,8 @@ class Session:
         while not self._over:
             await self._speak()
             await self._tend_offers()
-            await nap(self._attempts.news, KEEP_SECONDS / 2)
+            gathering = self._claims.gathering(time.monotonic())
+            await nap(self._attempts.news, GATHER_SECONDS if gathering else KEEP_SECONDS / 2)
         await self._publish(AgentMessage(self._instance, self._describe(leaving=True)))
 
     def end(self) -> None:

@@ -12,6 +12,10 @@ def broker_addresses(urls: str, setting: str = "OWED_BROKER_URL") -> list[URL]:
     return [broker_address(url, setting) for url in re.split(r"\s*,\s*(?=\w+://)", urls)]
 
 
+def virtual_host(urls: str) -> str:
+    return broker_addresses(urls)[0].path[1:] or "/"
+
+
 def broker_address(url: str, setting: str = "OWED_BROKER_URL") -> URL:
     try:
         address = URL(url)

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from owed.accounts import MOST_ACCOUNTS, Account, NewAccount
-from owed.broker.address import broker_addresses
+from owed.broker.address import broker_addresses, virtual_host
 from owed.broker.management import NotOnBroker, call_management, management_address
 from owed.broker.topology import name_of, word
 from owed.errors import NotFound, Refused
@@ -23,7 +23,7 @@ class Register:
         self._management_url = settings.broker_management()
         management_address(self._management_url)
         own = broker_addresses(settings.broker())
-        self._vhost = own[0].path[1:] or "/"
+        self._vhost = virtual_host(settings.broker())
         # The query is left out: it names files of the console's host.
         self._addresses = [node.with_query(None) for node in own]
         if public := settings.broker_public_url:

@@ -31,8 +31,6 @@ def expire_old(book: Book, slot: Slot) -> None:
 
 
 def next_expiry(book: Book, slot: Slot) -> datetime | None:
-    if not (slot.oldest_debt or slot.holder or slot.waiters or slot.repeats):
-        return None
     if not (age := slot.job.today(book.now).definition.expire_after):
         return None
     runs = (record.period for record in slot.under_way() if _closable(record))

@@ -14,11 +14,10 @@ LONGEST_RECONCILIATION = timedelta(minutes=10)
 def grant(book: Book, slot: Slot, obligation: Obligation, claim: str, *, reconcile: bool = False) -> Grant:
     job, period = slot.job, obligation.period
     version = job.numbered(obligation.job_version)
-    # A grant that is asked for again must still be the attempt on record, whatever was edited since.
-    today = job.delivery(slot.destination, book.now)[0] if reconcile else None
-    how = (today or job.numbered(obligation.attempts[-1].job_version)).definition.destinations[
-        slot.destination
-    ]
+    if reconcile:
+        how = job.delivery(slot.destination, book.now)[1]
+    else:  # A grant that is asked for again must still be the attempt on record, whatever was edited since.
+        how = job.numbered(obligation.attempts[-1].job_version).definition.destinations[slot.destination]
     timeout = how.timeout or (LONGEST_RECONCILIATION if reconcile else None)
     if limit := book.catalogue.workspaces[job.workspace].run_time_limit:
         timeout = min(timeout or limit, limit)

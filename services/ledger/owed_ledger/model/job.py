@@ -1,14 +1,16 @@
 """A job: its versions, each governing only the time in which it was in force."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
+from operator import attrgetter
 from zoneinfo import ZoneInfo
 
 from owed.calendar import Timetable, business_days, timetable
 from owed.events import ContentPinned, Event, FloorRaised, JobDefined, JobPaused, JobRemoved, JobResumed
-from owed.instants import EARLIEST, LATEST, TICK
+from owed.instants import LATEST, TICK
 from owed.jobs import Destination, JobDefinition
 from owed_ledger.model.aggregate import Aggregate
 
@@ -50,6 +52,8 @@ class Job(Aggregate):
     floor: datetime | None = None
     pause: JobPaused | None = None
     pins: dict[tuple[str, datetime], ContentPinned] = field(default_factory=dict)
+    _timeline: list[Version] = field(default_factory=list)
+    """The versions that are ever in force, in that order."""
 
     @classmethod
     def named(cls, workspace: str, name: str) -> "Job":
@@ -94,12 +98,11 @@ class Job(Aggregate):
         )
 
     def _add(self, version: Version) -> None:
-        for earlier in reversed(self.versions):
-            if earlier.until <= version.effective:
-                if earlier.effective < earlier.until:
-                    break
-            else:  # One that had not yet taken effect is left with no time at all.
-                earlier.until = version.effective
+        while self._timeline and self._timeline[-1].effective >= version.effective:
+            self._timeline.pop().until = version.effective  # It had not taken effect, and never will.
+        if self._timeline:
+            self._timeline[-1].until = version.effective
+        self._timeline.append(version)
         self.versions.append(version)
 
     @property
@@ -116,14 +119,17 @@ class Job(Aggregate):
 
     def version_at(self, instant: datetime) -> Version:
         """The version in force. Before any was, the first that ever is."""
-        for version in reversed(self.versions):
-            if version.effective <= instant < version.until:
-                return version
-        return next(version for version in self.versions if version.effective < version.until)
+        return self._timeline[self._index_at(instant)]
+
+    def _index_at(self, instant: datetime) -> int:
+        if self._timeline[-1].effective <= instant:
+            return len(self._timeline) - 1
+        return max(bisect_right(self._timeline, instant, key=attrgetter("effective")) - 1, 0)
 
     def today(self, now: datetime) -> Version:
         """The version whose rules apply from now on: that of an edit made this very instant, too."""
-        return self.versions[0] if len(self.versions) == 1 else self.version_at(now + TICK)
+        latest = self._timeline[-1]
+        return latest if latest.effective <= now else self.version_at(now + TICK)
 
     def delivery(self, destination: str, now: datetime) -> tuple[Version, Destination]:
         """How a destination is carried out today or, if it was removed, how it last was."""
@@ -137,8 +143,8 @@ class Job(Aggregate):
 
     def spans(self, start: datetime, end: datetime) -> Iterator[tuple[Version, datetime, datetime]]:
         """`[start, end)` in pieces, oldest first, each with the version whose periods it has."""
-        for version in self.versions:
-            if version.until > start and not version.removal:
+        for version in self._timeline[self._index_at(start) :] if self._timeline else ():
+            if not version.removal:
                 piece_start, piece_end = max(start, version.effective), min(end, version.until)
                 if piece_start < piece_end:
                     yield version, piece_start, piece_end
@@ -150,7 +156,9 @@ class Job(Aggregate):
         return None
 
     def last_before(self, instant: datetime) -> datetime | None:
-        for version, start, end in reversed(list(self.spans(EARLIEST, instant))):
-            if (period := version.timetable.last_before(end)) and period >= start:
+        for index in range(self._index_at(instant), -1, -1):
+            version = self._timeline[index]
+            period = None if version.removal else version.timetable.last_before(min(instant, version.until))
+            if period and period >= version.effective:
                 return period
         return None

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from owed.errors import Invalid
 from owed.events import EVENT_TYPES, ContentPinned, Event, JobDefined
 from owed.feed import EventPage, LedgerEvent
-from owed_ledger.model.record import slot_and_period
+from owed_ledger.model.record import slot_and_period, slot_of
 from owed_ledger.store.database import Connection
 from owed_ledger.store.log import decode
 
@@ -74,6 +74,12 @@ class Feed:
             events.append(self._dress(decode(*stored), place, position, latest.get(place.workspace, 0)))
             latest[place.workspace] = position
         return events
+
+    def last_positions(self, connection: Connection, after: int, through: int) -> dict[str, int]:
+        """Each workspace's last event in this stretch, for passing over it unread."""
+        query = "SELECT originator_id, notification_id FROM events WHERE notification_id BETWEEN %s AND %s"
+        rows = connection.execute(f"{query} ORDER BY 2", (after + 1, through), binary=True).fetchall()
+        return {self._place(originator_id).workspace: position for originator_id, position in rows}
 
     def page(
         self,
@@ -157,7 +163,7 @@ class Feed:
             case ["workspace" | "plan", workspace, *_]:
                 return _Place(workspace)
             case _:
-                return self._slots[slot_and_period(originator_id)[0]]
+                return self._slots[slot_of(originator_id)]
 
     def _dress(self, event: Event, place: _Place, position: int, previous: int) -> LedgerEvent:
         destination, period = place.destination, None

@@ -14,14 +14,13 @@ from psycopg.rows import DictRow, dict_row
 from pydantic import TypeAdapter
 
 from owed.events import EVENT_TYPES, Event
+from owed.jobs import STORED
 from owed_ledger.model.aggregate import Aggregate
 from owed_ledger.model.streams import fold
 from owed_ledger.store.database import LOG_CHANNEL, Connection
 from owed_ledger.store.projections import copy_rows
 
 _ADAPTERS = {topic: TypeAdapter(kind) for topic, kind in EVENT_TYPES.items()}
-_STORED = {"stored": True}
-"""What was once accepted must always open, whatever today's libraries make of its schedule."""
 
 for _topic, _kind in EVENT_TYPES.items():
     register_topic(_topic, _kind)
@@ -32,7 +31,7 @@ def encode(event: Event) -> bytes:
 
 
 def decode(originator_id: str, originator_version: int, topic: str, state: bytes) -> Event:
-    event: Event = _ADAPTERS[topic].validator.validate_json(state, context=_STORED)
+    event: Event = _ADAPTERS[topic].validator.validate_json(state, context=STORED)
     event.originator_id, event.originator_version = originator_id, originator_version
     return event
 
