@@ -13,6 +13,8 @@ T = TypeVar("T")
 
 PREFIX = "/api/v1"
 MOST_PER_PAGE = 1_000
+MOST_JOBS_PER_STATUS = 10_000
+"""Each page of `status` must look at every job, so it may be long."""
 MOST_VALUES = 1_000_000
 """In one request, counted by its commas and opening brackets."""
 TIME_HEADER = "Owed-Time"

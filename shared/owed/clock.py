@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+_LONGEST_NAP_SECONDS = 3.0
+
 
 class Clock:
     """The process clock."""
@@ -10,10 +12,9 @@ class Clock:
         return datetime.now(UTC)
 
     def nap_seconds(self, until: datetime | None) -> float:
-        """How long to sleep before looking again: a second at most, since clocks get stepped."""
-        if until is None:
-            return 1.0
-        return min(max((until - self.now()).total_seconds(), 0.0), 1.0)
+        """How long to sleep before looking again: never long, since clocks get stepped."""
+        seconds = (until - self.now()).total_seconds() if until else _LONGEST_NAP_SECONDS
+        return min(max(seconds, 0.0), _LONGEST_NAP_SECONDS)
 
     def paced(self, seconds: float) -> float:
         """How long to sleep between the rounds of a slow loop."""

@@ -61,9 +61,13 @@ class ListArchive:
         debts = (each for each in self.records(slot) if each.state in NEXT_ACTIONS and not each.manual)
         return next((each.period for each in debts if each.period >= start), None)
 
-    def latest_completed(self, slot, after):
-        done = (each.period for each in self.records(slot) if each.state == "completed" and not each.manual)
-        return max((period for period in done if period > after), default=None)
+    def latest_completed(self, after):
+        return {
+            slot: each.period
+            for slot, instant in after.items()
+            for each in self.records(slot)
+            if each.state == "completed" and not each.manual and each.period > instant
+        }
 
     def changed_after(self, instant):
         return [event.originator_id for event in self.events() if event.at > instant]

@@ -11,7 +11,7 @@ import uvicorn
 
 from owed.clock import Clock
 from owed.errors import Unavailable
-from owed.running import first_of, keep_running, nap
+from owed.running import first_of, keep_running
 from owed.settings import Settings
 from owed_console import home
 from owed_console.accounts.rules import keep_rules
@@ -35,8 +35,8 @@ class _Server(uvicorn.Server):
 
     async def main_loop(self) -> None:
         """Uvicorn's own wakes ten times a second, which is most of what an idle console would cost."""
-        while not await self.on_tick(0):  # It also sets the Date header.
-            await nap(self.leaving, 1)
+        await self.on_tick(0)
+        await self.leaving.wait()
 
 
 async def serve(settings: Settings, clock: Clock) -> NoReturn:
@@ -81,6 +81,7 @@ async def _serve_http(console: Console, listener: socket.socket) -> NoReturn:
         log_level="warning",
         access_log=False,  # A sign-in link has a secret in its query.
         server_header=False,
+        date_header=False,  # Only that loop would keep it current.
         timeout_graceful_shutdown=1,
     )
     server = _Server(config)

@@ -22,6 +22,8 @@ _SLICE_EVENTS = 200
 _UNHEARD_EVENTS = 5_000
 _LOOK_SECONDS = 0.1
 _IDLE_SECONDS = 4.0
+_YIELD_SECONDS = 0.015
+"""Long enough for a run that was just offered to start first."""
 
 
 class Courtesy:
@@ -87,6 +89,7 @@ async def _follow(settings: Settings, database: Database, link: FeedLink, grown:
             await asyncio.sleep(_LOOK_SECONDS)
         if cursor >= head:
             await nap(grown, _IDLE_SECONDS)
+            await asyncio.sleep(_YIELD_SECONDS)
 
 
 def _published(connection: Connection) -> dict[str, int]:

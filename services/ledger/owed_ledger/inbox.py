@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sized
 from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
@@ -46,7 +47,8 @@ class Inbox:
         self._unusable: list[Unusable] = []
 
     def __len__(self) -> int:
-        return sum(map(len, (self._small, self._ticks, self._claims, self._reports, self._unusable)))
+        lines: tuple[Sized, ...] = (self._small, self._ticks, self._claims, self._reports, self._unusable)
+        return sum(map(len, lines))
 
     def put_tick(self, body: bytes, _: str) -> None:
         try:

@@ -19,7 +19,8 @@ class Agenda:
         self._catalogue = catalogue
         self._running_since = running_since
         self._instants: list[datetime] = []
-        self._jobs_at: dict[datetime, dict[str, None]] = {}
+        self._jobs_at: dict[datetime, dict[str, str]] = {}
+        """Each job with its first agent."""
         self._due: dict[str, datetime] = {}
 
     def plan(self, job_id: str, after: datetime) -> None:
@@ -31,7 +32,8 @@ class Agenda:
             if due not in self._jobs_at:
                 self._jobs_at[due] = {}
                 heappush(self._instants, due)
-            self._due[job_id], self._jobs_at[due][job_id] = due, None
+            agent = next(iter(job.latest.definition.destinations.values())).agent
+            self._due[job_id], self._jobs_at[due][job_id] = due, agent
 
     def next_due(self) -> datetime | None:
         return self._instants[0] if self._instants else None
@@ -43,7 +45,9 @@ class Agenda:
         while self._instants and self._instants[0] <= now:
             instant = heappop(self._instants)
             missed = instant < self._running_since or now - instant >= _LATE
-            due["catch_up" if missed else "tick"] += self._jobs_at.pop(instant)
+            # An agent's jobs go together, so that it gets a few large offers and not many small ones.
+            agents = self._jobs_at.pop(instant)
+            due["catch_up" if missed else "tick"] += sorted(agents, key=agents.__getitem__)
         for kind, jobs in due.items():
             for start in range(0, len(jobs), JOBS_PER_TICK):
                 yield Tick(kind, now, self._running_since, jobs[start : start + JOBS_PER_TICK])

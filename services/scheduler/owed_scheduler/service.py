@@ -44,7 +44,7 @@ class _Scheduler:
         self._database, self._clock = database, clock
         self._catalogue = FollowedCatalogue()
         self._agenda = Agenda(self._catalogue, running_since)
-        self._edited, self._replanned = asyncio.Event(), asyncio.Event()
+        self._edited, self._replanned, self._ticked = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._unconfirmed: set[str] = set()
 
     async def run(self, database_url: str, link: Link) -> None:
@@ -83,11 +83,14 @@ class _Scheduler:
                 for job_id in tick.jobs:
                     self._agenda.plan(job_id, after=now)
                 self._unconfirmed.update(tick.jobs)
+                self._ticked.set()
             await nap(self._replanned, self._clock.nap_seconds(self._agenda.next_due()))
 
     async def _check_back(self, link: Link) -> None:
         """Planning a job from its reference point makes it due again if its tick was not recorded."""
         while True:
+            if not self._unconfirmed:
+                await nap(self._ticked, 60)
             ticked, self._unconfirmed = self._unconfirmed, set()
             await asyncio.sleep(_CHECK_BACK_SECONDS)
             if ticked and (await link.declare_queue(topology.TICKS))[0]:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from owed.api import API_OWNER, MOST_PER_PAGE
+from owed.api import API_OWNER, MOST_JOBS_PER_STATUS
 from owed.client.arguments import When, build
 from owed.client.connection import Connection
 from owed.commands import ApplyJobs, PauseJobs, RemoveJobs, ResumeJobs, RunNow
@@ -84,9 +84,9 @@ class Jobs(Connection):
     def status(self, job: str = "*", *, limit: int | None = None, cursor: str | None = None) -> Status:
         """What is owed. With `limit`, one page with that many jobs' concerns; the totals count all."""
         path = self._path("status")
-        status = self._get(Status, path, job=job, limit=limit or MOST_PER_PAGE, cursor=cursor)
+        status = self._get(Status, path, job=job, limit=limit or MOST_JOBS_PER_STATUS, cursor=cursor)
         while limit is None and status.next:
-            more = self._get(Status, path, job=job, limit=MOST_PER_PAGE, cursor=status.next)
+            more = self._get(Status, path, job=job, limit=MOST_JOBS_PER_STATUS, cursor=status.next)
             status.concerns += more.concerns
             status.next = more.next
         return status

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from owed.api import MOST_JOBS_PER_STATUS
 from owed.commands import Pattern, Selection, Time
 from owed.fields import Name
 from owed.protocol import Id
@@ -81,7 +82,11 @@ def get_job(console: TheConsole, workspace: Name, job: Name) -> Response:
 
 @_viewed.get("/status", response_model=Status)
 def get_status(
-    console: TheConsole, workspace: Name, job: Pattern = "*", cursor: Cursor = None, limit: Limit = 100
+    console: TheConsole,
+    workspace: Name,
+    job: Pattern = "*",
+    cursor: Cursor = None,
+    limit: Annotated[int, Query(ge=1, le=MOST_JOBS_PER_STATUS)] = 100,
 ) -> Response:
     """What is owed. `limit` counts jobs."""
     return json_response(console.reader.status(workspace, job, cursor=cursor, limit=limit))

@@ -1,6 +1,6 @@
 """The ledger's state in memory, and the events decided since the last commit."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from heapq import heappush
 from typing import Protocol
@@ -36,7 +36,8 @@ class Archive(Protocol):
     def first_debt(self, slot: int, start: datetime) -> datetime | None:
         """The first period from `start` on that is owed and needs a person."""
 
-    def latest_completed(self, slot: int, after: datetime) -> datetime | None: ...
+    def latest_completed(self, after: Mapping[int, datetime]) -> dict[int, datetime]:
+        """For each slot that has a completed period after its instant, the latest."""
 
     def last_event_before(self, instant: datetime) -> datetime: ...
 
@@ -68,6 +69,7 @@ class Book:
         self._plans: dict[str, Plan] = {}
         self._visited: list[Record] = []
         self._absent: set[str] = set()
+        self._surveyed: set[Window] = set()
 
     def record(self, aggregate: Aggregate, event: Event) -> None:
         event.at, event.originator_id, event.originator_version = (
@@ -133,12 +135,8 @@ class Book:
 
     def records(self, windows: Sequence[Window], states: Collection[State] | None = None) -> list[Record]:
         """The records that overlap the windows (one for each slot), as they are now, oldest first."""
-        ids = self.archive.record_ids(windows, states, MOST_RECORDS + 1)
-        if len(ids) > MOST_RECORDS:
-            raise Invalid(
-                f"that selects more than {MOST_RECORDS:,} records: use a shorter range or fewer jobs"
-            )
-        self.fetch(ids)
+        if unknown := [window for window in windows if window not in self._surveyed]:
+            self._fetch_overlapping(unknown, states)
         found = [
             record
             for slot, start, end in windows
@@ -147,6 +145,19 @@ class Book:
             if states is None or record.state in states
         ]
         return sorted(found, key=lambda record: (record.period, record.slot))
+
+    def survey(self, windows: Sequence[Window]) -> None:
+        """Have all records of these windows in memory, so that `records` needs no query for each."""
+        self._fetch_overlapping(windows, None)
+        self._surveyed.update(windows)
+
+    def _fetch_overlapping(self, windows: Sequence[Window], states: Collection[State] | None) -> None:
+        ids = self.archive.record_ids(windows, states, MOST_RECORDS + 1)
+        if len(ids) > MOST_RECORDS:
+            raise Invalid(
+                f"that selects more than {MOST_RECORDS:,} records: use a shorter range or fewer jobs"
+            )
+        self.fetch(ids)
 
     def plan(self, workspace: str, name: str) -> Plan:
         """A plan that does not exist comes back blank, at version 0."""
@@ -168,4 +179,5 @@ class Book:
                     slot.held.pop(record.id, None)
         if len(self._plans) > 100:
             self._plans.clear()
-        self.events, self.changed, self.new, self._visited, self._absent = [], {}, set(), [], set()
+        self.events, self.changed, self.new = [], {}, set()
+        self._visited, self._absent, self._surveyed = [], set(), set()

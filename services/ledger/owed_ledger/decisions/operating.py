@@ -89,7 +89,7 @@ def dispose(book: Book, workspace: str, actor: str, command: Dispose) -> PeriodC
 
 def _superseding(book: Book, slot: Slot, named: str | None, window: Window) -> datetime | None:
     if not named:
-        return book.archive.latest_completed(slot.number, window.start)
+        return book.archive.latest_completed({slot.number: window.start}).get(slot.number)
     start, end = period_bounds(slot.job, named)
     if start == end or slot.job.first_from(start) != start:
         raise Invalid(f"{slot.job.name} has no period at {named}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 
 from owed.commands import CreatePlan
 from owed.errors import Refused
@@ -12,6 +13,13 @@ from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import Piece, extent
 from owed_ledger.decisions.slot import Slot
 from owed_ledger.model.catalogue import Window
+
+_likeness = attrgetter("job", "destination", "state", "job_version", "content_version", "action", "blocked")
+
+
+def before_the_job(book: Book, window: Window) -> Window:
+    began = book.slots[window.slot].job.version_at(EARLIEST).effective
+    return Window(window.slot, window.start, min(window.end, began, book.now))
 
 
 def backfill_items(book: Book, window: Window) -> Iterator[PlanItem]:
@@ -24,7 +32,7 @@ def backfill_items(book: Book, window: Window) -> Iterator[PlanItem]:
         raise Refused(
             f"the holidays of {slot.job.name} are on record from {version.holiday_years[0]} on only"
         )
-    start, end = window.start, min(window.end, version.effective, book.now)
+    _, start, end = before_the_job(book, window)
     records = book.records([Window(slot.number, start, end)])
     taken = [(each.period, each.last + TICK) for each in records if not each.manual]
     for until, resume_at in [*taken, (end, end)]:
@@ -60,10 +68,7 @@ def merged(book: Book, workspace: str, items: list[PlanItem]) -> list[PlanItem]:
     """Neighbours that are alike become one line, so that a bad weekend is a short plan."""
     lines: list[PlanItem] = []
     for item in sorted(items, key=lambda each: (each.job, each.destination, each.first)):
-        if (
-            lines
-            and replace(item, first=lines[-1].first, last=lines[-1].last, count=lines[-1].count) == lines[-1]
-        ):
+        if lines and _likeness(item) == _likeness(lines[-1]):
             table = slot_of(book, workspace, item).job.numbered(item.job_version).timetable
             if table.first_from(lines[-1].last + TICK) == item.first:
                 lines[-1].last, lines[-1].count = item.last, lines[-1].count + item.count
@@ -74,12 +79,11 @@ def merged(book: Book, workspace: str, items: list[PlanItem]) -> list[PlanItem]:
 
 def judged(book: Book, workspace: str, items: list[PlanItem], command: CreatePlan) -> Iterator[PlanItem]:
     """Say where a newer period has completed, and give the stale periods their action."""
-    latest: dict[Slot, datetime | None] = {}
+    oldest = {slot_of(book, workspace, item).number: item.first for item in reversed(items)}
+    latest = book.archive.latest_completed(oldest)
     for item in items:
         slot = slot_of(book, workspace, item)
-        if slot not in latest:
-            latest[slot] = book.archive.latest_completed(slot.number, item.first)
-        newer = latest[slot]
+        newer = latest.get(slot.number)
         item.newer_completed = newer if newer and newer > item.last else None
         stale_before = book.now - command.stale_after if command.stale_after else item.newer_completed
         if command.stale == "run" or not stale_before:

@@ -13,9 +13,17 @@ from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import Piece, detach, record_gap
 from owed_ledger.decisions.operating import take_back
 from owed_ledger.decisions.permission import why_not_owed, why_not_run
-from owed_ledger.decisions.plan_items import backfill_items, cut, item_of, judged, merged, slot_of
+from owed_ledger.decisions.plan_items import (
+    backfill_items,
+    before_the_job,
+    cut,
+    item_of,
+    judged,
+    merged,
+    slot_of,
+)
 from owed_ledger.decisions.runs import leave_owed, repeat
-from owed_ledger.decisions.selecting import pieces_in, windows_of
+from owed_ledger.decisions.selecting import bring_up_to_date, pieces_in, windows_of
 from owed_ledger.model.catalogue import Window
 from owed_ledger.model.plan import Plan
 
@@ -43,7 +51,9 @@ def create_plan(book: Book, workspace: str, actor: str, command: CreatePlan, nam
         raise Invalid("--stale-after needs --stale expire, supersede or cancel, to say what becomes of them")
     if command.backfill and not command.start:
         raise Invalid("a backfill needs --from, to say how far back it reaches")
-    items = [item for window in windows if command.backfill for item in backfill_items(book, window)]
+    earlier = [before_the_job(book, window) for window in windows if command.backfill]
+    book.survey(earlier)
+    items = [item for window in earlier for item in backfill_items(book, window)]
     for piece in pieces_in(book, windows, states):
         items.append(item_of(piece, why_not_run(book, piece.slot, piece.record, reopening=True)))
     if not items:
@@ -87,8 +97,9 @@ def amend_plan(book: Book, workspace: str, actor: str, command: AmendPlan) -> Do
 
 def release_plan(book: Book, workspace: str, actor: str, command: ReleasePlan) -> Done:
     plan = _draft(book, workspace, command.plan)
-    for name in dict.fromkeys(item.job for item in plan.items):
-        windows_of(book, workspace, Selection(job=name))
+    windows = [_window(book, plan, item) for item in plan.items]
+    bring_up_to_date(book, windows)
+    book.survey(windows)
     left_alone = [each for item in plan.items for each in _release(book, plan, item, actor)]
     book.record(plan, PlanReleased(by=actor, left_alone=merged(book, workspace, left_alone)[:MOST_ITEMS]))
     return Done(id=plan.name)
@@ -105,10 +116,14 @@ def cancel_plan(book: Book, workspace: str, actor: str, command: CancelPlan) -> 
     return Done(id=plan.name)
 
 
+def _window(book: Book, plan: Plan, item: PlanItem) -> Window:
+    return Window(slot_of(book, plan.workspace, item).number, item.first, item.last + TICK)
+
+
 def _release(book: Book, plan: Plan, item: PlanItem, actor: str) -> Iterator[PlanItem]:
     """Carry out one line of the plan, and yield what is no longer permitted."""
     slot, why = slot_of(book, plan.workspace, item), f"plan {plan.name}"
-    window = Window(slot.number, item.first, item.last + TICK)
+    window = _window(book, plan, item)
     if item.state == "unrecorded":
         for part in backfill_items(book, window):
             version = slot.job.numbered(part.job_version)

@@ -23,11 +23,15 @@ Action = Callable[[Slot, Record], None]
 def windows_of(book: Book, workspace: str, selection: Selection) -> list[Window]:
     """The selection's windows, with all that is due in them on record."""
     windows = book.catalogue.select(workspace, selection)
+    bring_up_to_date(book, windows)
+    return windows
+
+
+def bring_up_to_date(book: Book, windows: Sequence[Window]) -> None:
     for job in dict.fromkeys(book.slots[window.slot].job for window in windows):
         record_due(book, job)
     for window in windows:
         end_overdue(book, book.slots[window.slot])
-    return windows
 
 
 def pieces_in(

@@ -1,8 +1,9 @@
 """What decisions ask of the database. Projections only find records; events say what they are."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import cast
 
 from owed.instants import EARLIEST
 from owed.states import IN_HAND, NEXT_ACTIONS, OWED, State
@@ -39,6 +40,15 @@ CROSS JOIN LATERAL (
 ) AS first
 """
 
+_LATEST_COMPLETED = """
+SELECT asked.slot, latest.period FROM unnest(%b::int4[], %b::timestamptz[]) AS asked (slot, after)
+CROSS JOIN LATERAL (
+    SELECT period FROM records
+    WHERE slot = asked.slot AND period > after AND state = 'completed' AND NOT manual
+    ORDER BY period DESC LIMIT 1
+) AS latest
+"""
+
 
 class StoredArchive:
     def __init__(self, log: Log) -> None:
@@ -65,14 +75,11 @@ class StoredArchive:
         return [_id(*row) for row in self._execute(_OVERLAPPING.format(wanted=wanted), values, binary=True)]
 
     def first_debt(self, slot: int, start: datetime) -> datetime | None:
-        return self._instant(_FIRST_DEBT, _DEBTS, slot, start)
+        [(period,)] = self._execute(_FIRST_DEBT, (_DEBTS, slot, start))
+        return cast(datetime | None, period)
 
-    def latest_completed(self, slot: int, after: datetime) -> datetime | None:
-        query = (
-            "SELECT period FROM records WHERE slot = %s AND period > %s AND state = 'completed'"
-            " AND NOT manual ORDER BY period DESC LIMIT 1"
-        )
-        return self._instant(query, slot, after)
+    def latest_completed(self, after: Mapping[int, datetime]) -> dict[int, datetime]:
+        return dict(self._execute(_LATEST_COMPLETED, (list(after), list(after.values())), binary=True))
 
     def last_event_before(self, instant: datetime) -> datetime:
         """The log is in the order of time."""
@@ -100,10 +107,6 @@ class StoredArchive:
             " WHERE open AND state = ANY(%s) AND NOT manual GROUP BY slot"
         )
         return dict(self._execute(query, (_DEBTS,), binary=True))
-
-    def _instant(self, query: str, *values: object) -> datetime | None:
-        row = self._execute(query, values).fetchone()
-        return row[0] if row else None
 
 
 def _id(slot: int, period: datetime, last: datetime | None) -> str:
