@@ -17,7 +17,7 @@ from owed_ledger.store.notes import Unusable
 
 BATCH_RUNS = 1_000
 """About how many runs one commit takes from each line. More would keep an urgent job waiting."""
-_FEW_RUNS = 50
+_FEW_RUNS = 20
 _REPORT_PATIENCE_SECONDS = 1.5
 """Less than an agent waits before it sends a report again."""
 
