@@ -1,6 +1,7 @@
 """How another service reaches the ledger's database."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager
@@ -9,6 +10,7 @@ from typing import NoReturn, ParamSpec, TypeVar
 import psycopg
 
 from owed.errors import Unavailable
+from owed.running import nap
 from owed_ledger.store.database import (
     CATALOGUE_CHANNEL,
     LOG_CHANNEL,
@@ -78,9 +80,22 @@ async def listen(url: str, name: str, channel: str, wake: asyncio.Event) -> NoRe
             followed = await _log_in_use(connection)
             wake.set()
             while await _log_in_use(connection) == followed:
-                async for _ in connection.notifies(timeout=_RESTORE_CHECK_SECONDS):
-                    wake.set()
+                check_at = time.monotonic() + _RESTORE_CHECK_SECONDS
+                while (seconds_left := check_at - time.monotonic()) > 0:
+                    async for _ in connection.notifies(timeout=0):
+                        wake.set()
+                    await _until_readable(connection.fileno(), seconds_left)
     raise Unavailable("the database was restored from a backup")
+
+
+async def _until_readable(socket: int, seconds: float) -> None:
+    """psycopg's own wait wakes ten times a second, which would be most of an idle service's cost."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(socket, readable.set)
+    try:
+        await nap(readable, seconds)
+    finally:
+        loop.remove_reader(socket)
 
 
 async def _log_in_use(connection: psycopg.AsyncConnection) -> object:
