@@ -167,3 +167,11 @@ def test_a_period_from_before_a_planned_cut_over_still_runs_at_the_destination_i
     desk.wait(minutes=11)
     desk.work()
     assert desk.states() == ["completed"]
+
+
+def test_pruning_cannot_take_effect_in_the_past_either():
+    desk = Desk("0 6 * * *")
+    desk.outage(days=3)
+    with pytest.raises(Refused, match="never fires the past"):
+        desk.ask(ApplyJobs(owner="tests", jobs={}, prune=True, effective="2025-09-02"))
+    assert len(desk.job().versions) == 1

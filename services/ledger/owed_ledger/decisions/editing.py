@@ -1,18 +1,19 @@
-"""Applying and removing job definitions. An edit never reaches into the past."""
+"""Applying and removing job definitions."""
 
 import json
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from owed.calendar import holiday_dates
 from owed.commands import ApplyJobs, RemoveJobs
 from owed.errors import Invalid, NotFound, Refused
 from owed.events import JobDefined, JobRemoved, JobResumed
-from owed.instants import EARLIEST, TICK, format_instant, parse_instant
+from owed.instants import TICK, format_instant
 from owed.jobs import JobDefinition
 from owed.results import JobChange, JobChanges
 from owed_ledger.decisions.book import Book
+from owed_ledger.decisions.effective import check_not_past, check_once_a_day, effective_instant
 from owed_ledger.decisions.periods import OWED, record_due
 from owed_ledger.decisions.runs import withdraw
 from owed_ledger.model.job import Job, Version
@@ -36,7 +37,7 @@ def apply_jobs(book: Book, workspace: str, actor: str, command: ApplyJobs) -> Jo
         more = [f"and {len(refusals) - _MOST_REFUSALS:,} more"] * (len(refusals) > _MOST_REFUSALS)
         raise Refused("\n".join(refusals[:_MOST_REFUSALS] + more))
     pruned = [
-        (job, _effective(book, job, job.latest, command.effective))
+        (job, check_not_past(book, effective_instant(book, job, job.latest, command.effective)))
         for name, job in (known.items() if command.prune else ())
         if name not in command.jobs and job.owner == command.owner and not job.latest.removal
     ]
@@ -81,7 +82,7 @@ def _edit(
     """The event that makes the job so, or None if it is so already."""
     event = _defined(book, definition, actor, command.owner)
     new = job.version_from(event)
-    event.effective = _effective(book, job, new, command.effective)
+    event.effective = effective_instant(book, job, new, command.effective)
     alive = job.versions and not job.latest.removal
     if alive and job.owner != command.owner and not command.take_over:
         raise Refused(
@@ -91,14 +92,10 @@ def _edit(
         still_to_come = job.latest.effective > book.now + TICK
         if not (command.effective and still_to_come and job.latest.effective != event.effective):
             return None
-    if event.effective <= book.now:
-        raise Refused(
-            f"{command.effective} is in the past, and an edit never fires the past:"
-            " apply it now, then use `owed plan create --backfill` for what lies between"
-        )
+    check_not_past(book, event.effective)
     definition.check_calendar(book.now.year)
     if alive and not command.effective:
-        _check_once_a_day(book, job, new)
+        check_once_a_day(book, job, new)
     return event
 
 
@@ -108,47 +105,6 @@ def _defined(book: Book, definition: JobDefinition, actor: str, owner: str) -> J
         event.holiday_years = (book.now.year - _HOLIDAY_YEARS_BACK, book.now.year + _HOLIDAY_YEARS_AHEAD)
         event.holidays = holiday_dates(code, *event.holiday_years)
     return event
-
-
-def _effective(book: Book, job: Job, new: Version, stated: str | None) -> datetime:
-    if stated is None:  # A job that waits for its cut-over goes on waiting.
-        return max(book.now + TICK, job.version_at(EARLIEST).effective if job.versions else EARLIEST)
-    governing = job.today(book.now) if job.versions else new
-    match stated.lower():
-        case "now":
-            return book.now + TICK
-        case "tomorrow":
-            return _today(book, governing)[1]
-    return parse_instant(stated, governing.timetable.zone)
-
-
-def _today(book: Book, version: Version) -> tuple[datetime, datetime]:
-    zone = version.timetable.zone
-    day = book.now.astimezone(zone).date()
-    return parse_instant(str(day), zone), parse_instant(str(day + timedelta(days=1)), zone)
-
-
-def _check_once_a_day(book: Book, job: Job, new: Version) -> None:
-    old, soon = job.today(book.now), book.now + TICK
-    if not (old.timetable.once_a_day and new.timetable.once_a_day):
-        return
-    start, end = _today(book, old)
-    moved = new.timetable.first_from(start)
-    past, coming = job.last_before(soon), job.first_from(soon)
-    past, coming = past if past and past >= start else None, coming if coming and coming < end else None
-    if not moved or moved >= end:
-        return
-    if past and not coming and moved >= soon:
-        harm = f"run it twice today, at {_named(past, old)} and at {_named(moved, old)}"
-    elif coming and not past and moved < soon:
-        harm = f"not run it today: {_named(coming, old)} would go, and {_named(moved, old)} has passed"
-    else:
-        return
-    raise Refused(f"this edit would {harm}. Pass --effective now to accept that, or --effective tomorrow")
-
-
-def _named(period: datetime, version: Version) -> str:
-    return f"{period.astimezone(version.timetable.zone):%H:%M} ({format_instant(period)})"
 
 
 def _changed_keys(book: Book, job: Job, event: JobDefined) -> tuple[str, ...]:
