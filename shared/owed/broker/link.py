@@ -184,10 +184,11 @@ class Link:
         *,
         exchange: RabbitExchange | None = None,
         ttl_seconds: float | None = None,
-        persist: bool = False,
-        content_type: str = "application/json",
     ) -> bool:
-        """Publish and wait for the broker's confirmation. False means that no queue took the message."""
+        """Publish and wait for the broker's confirmation. False means that no queue took the message.
+
+        It is not persistent: its sender can derive it again.
+        """
         if ttl_seconds is not None and ttl_seconds < 0.001:
             return False
         message_id, answer = uuid4().hex, None
@@ -199,8 +200,7 @@ class Link:
                     exchange=exchange,
                     routing_key=routing_key,
                     expiration=ttl_seconds,
-                    persist=persist,
-                    content_type=content_type,
+                    content_type="application/json",
                     message_id=message_id,
                     correlation_id=message_id,
                 )
