@@ -53,7 +53,7 @@ class System:
         for agent in list(self._agents):
             self.stop_agent(agent, interrupt=True)
         self.stop()
-        self.call(_cancel(asyncio.all_tasks(self._loop)))  # Connections that were cancelled half open.
+        self.call(_let_connections_close())
         self.reader.__exit__(*failure)
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -164,6 +164,13 @@ async def _cancel(tasks):
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _let_connections_close():
+    """The AMQP client starts tasks as it closes, and more as those are cancelled."""
+    for _ in range(5):
+        await _cancel(asyncio.all_tasks() - {asyncio.current_task()})
+        await asyncio.sleep(0.002)
 
 
 async def _until_the_ledger_listens(link):

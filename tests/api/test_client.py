@@ -46,8 +46,8 @@ def test_jobs_are_applied_put_paused_and_removed(client, tmp_path):
 
 
 def test_lists_page_by_themselves(system, client, monkeypatch):
-    for module in ("connection", "jobs"):
-        monkeypatch.setattr(f"owed.client.{module}.MOST_PER_PAGE", 2)
+    monkeypatch.setattr("owed.client.connection.MOST_PER_PAGE", 2)
+    monkeypatch.setattr("owed.client.jobs.MOST_JOBS_PER_STATUS", 2)
     system.stop("scheduler")
     names = [f"job-{number}" for number in range(5)]
     system.apply(dict.fromkeys(names, MINUTELY))
