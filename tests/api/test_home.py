@@ -2,6 +2,7 @@
 
 import socket
 import stat
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 
 import pytest
@@ -54,6 +55,28 @@ def test_a_console_serves_with_the_stated_token_and_refuses_a_weak_one(settings,
     with RunningConsole(settings.model_copy(update={"token": secret}), Clock()), owed.Client() as client:
         assert settings.api()[1] == secret
         assert client.whoami().name == "admin"
+
+
+def test_the_very_first_request_finds_the_stated_token_known(settings, database):
+    port, secret = free_port(), tokens.new_secret()
+    stated = settings.model_copy(update={"token": secret, "listen": f"127.0.0.1:{port}"})
+    console = RunningConsole(stated, Clock())
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with owed.Client(f"http://127.0.0.1:{port}", secret) as client, ThreadPoolExecutor(1) as thread:
+        try:
+            with database.transaction():
+                database.execute("LOCK TABLE tokens IN SHARE MODE")  # It can be read, but not added to.
+                console.start(wait=False)
+                console.until(is_listening)
+                asked = thread.submit(client.whoami)
+                wait([asked], timeout=1)
+            assert asked.result().name == "admin"
+        finally:
+            console.stop()
 
 
 @pytest.mark.parametrize("secret", ["short", "a" * 64, "changeme" * 5, "0123456789abcdef" * 2 + " $HOME"])

@@ -50,12 +50,21 @@ async def serve(settings: Settings, clock: Clock) -> NoReturn:
         console = Console(settings, clock, reader, courier)
         url = local_url(listener, settings.url)
 
+        tried = asyncio.Event()
+
         async def announce() -> None:
-            await asyncio.to_thread(_announce, console, url, stated_secret)
+            try:
+                await asyncio.to_thread(_announce, console, url, stated_secret)
+            finally:
+                tried.set()
             await asyncio.Future()
 
+        async def answer() -> NoReturn:
+            await tried.wait()  # Or the very first request would find OWED_TOKEN unknown.
+            await _serve_http(console, listener)
+
         await first_of(
-            _serve_http(console, listener),
+            answer(),
             courier.run(),
             console.growth.watch(settings.database()),
             keep_running("console", announce),
