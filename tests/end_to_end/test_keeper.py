@@ -1,6 +1,7 @@
 """Group commit, on real PostgreSQL."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 import psycopg
 import pytest
@@ -32,9 +33,7 @@ class Bench:
             Envelope(
                 id=name, expires=expires, workspace="default", actor="ada", reply_to="0" * 8, command=command
             )
-            for name, command in zip(
-                ids or (f"c{id(each)}{self.events()}" for each in commands), commands, strict=True
-            )
+            for name, command in zip(ids or [uuid4().hex for _ in commands], commands, strict=True)
         ]
         return [Answer.model_validate_json(body).result for _, body in self.keeper.keep(Batch(letters))]
 

@@ -38,9 +38,9 @@ def test_metrics_need_a_token_and_show_only_its_workspace(system, console, clien
     client.create_workspace("acme")
     with console.client(workspace="acme") as acme:
         tenant = acme.create_token("prometheus").token
-    system.agent(handler=work)
     system.apply(site={"schedule": "0 6 * * *"})
     system.advance(hours=6)
+    system.agent(handler=work)  # Only now, or its last word would be six hours old.
     system.until_states("site", ["failed"])
     system.until(lambda: scrape(console, settings.api()[1])["feed_lag_events",] == 0)
     expected = {
