@@ -66,14 +66,29 @@ def urgent(bench):
             installation.until_quiet()
             busy.ask("take")
 
-        def plan():
-            born = next(client.periods("job-0", limit=1)).period - timedelta(hours=1)
-            draft = client.create_plan("job-*", backfill=True, start=born - timedelta(days=1), end=born)
-            client.release_plan(draft.id)
+        born = next(client.periods("job-0", limit=1)).period - timedelta(hours=1)
+        drafts = []
+
+        def draft(days_back):
+            end = born - timedelta(days=days_back)
+            drafts.append(client.create_plan("job-*", backfill=True, start=end - timedelta(days=1), end=end))
+
+        def release():
+            client.release_plan(drafts[0].id)
             run_all()
 
+        def cancel():
+            client.cancel_plan(drafts[1].id)
+
         yield _worst_during(f"a replay of {days * bench.jobs:,} obligations", prompt, client.replay)
-        yield _worst_during(f"making and running a plan of {bench.jobs:,} periods", prompt, plan)
+        yield _worst_during(f"drafting a plan of {bench.jobs:,} periods", prompt, lambda: draft(0))
+        yield _worst_during("releasing and running it", prompt, release)
+        draft(1)
+        client.amend_plan(drafts[1].id, pace="1h")
+        client.release_plan(drafts[1].id)
+        busy.ask("wait", 1, _PATIENCE_SECONDS)
+        busy.ask("take")
+        yield _worst_during("cancelling another, which is waiting for its pace", prompt, cancel)
         due = math.ceil(time.time() + 3 + 0.0005 * bench.jobs)
         installation.apply(many(bench.jobs, job(hourly(due)), "burst"))
         if time.time() > due - 1:

@@ -375,8 +375,20 @@ class PlanDrafted(Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class PlanPartlyReleased(Event):
+    """The first `lines` lines of a long plan have been carried out. The rest follow, whatever restarts."""
+
+    TOPIC = "plan.partly_released"
+    by: str
+    request: str
+    """The id of the command that released the plan."""
+    lines: int
+    left_alone: list[PlanItem] = field(default_factory=list)
+
+
+@dataclass(slots=True, kw_only=True)
 class PlanReleased(Event):
-    """The plan's permitted periods were queued or disposed of."""
+    """The plan's permitted periods were queued or disposed of. `left_alone` adds to that of its parts."""
 
     TOPIC = "plan.released"
     by: str

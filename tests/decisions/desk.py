@@ -14,6 +14,7 @@ from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.ledger import Ledger
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.model.catalogue import Catalogue
+from owed_ledger.model.plan import Plan
 from owed_ledger.model.record import Record
 from owed_ledger.model.streams import blank, fold
 from owed_ledger.store.log import decode, encode
@@ -69,6 +70,10 @@ class ListArchive:
             if each.state == "completed" and not each.manual and each.period > instant
         }
 
+    def partly_released(self):
+        plans = (each for each in self.aggregates.values() if isinstance(each, Plan))
+        return [(plan.workspace, plan.name) for plan in plans if plan.state == "releasing"]
+
     def changed_after(self, instant):
         return [event.originator_id for event in self.events() if event.at > instant]
 
@@ -121,8 +126,8 @@ class Desk:
 
     # Operators
 
-    def ask(self, command, workspace="default"):
-        envelope = Envelope(
+    def envelope(self, command, workspace="default"):
+        return Envelope(
             id=str(next(self._ids)),
             expires=self.now + timedelta(days=1),
             workspace=workspace,
@@ -130,7 +135,14 @@ class Desk:
             reply_to="0" * 8,
             command=command,
         )
-        result = self.batch(lambda: self.ledger.obey(envelope))
+
+    def step(self, envelope):
+        return self.batch(lambda: self.ledger.obey(envelope))
+
+    def ask(self, command, workspace="default"):
+        envelope = self.envelope(command, workspace)
+        while not (result := self.step(envelope)):
+            pass
         if isinstance(result, Failure):
             raise error_of(result.code, result.message)
         return result

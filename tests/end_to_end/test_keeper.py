@@ -7,11 +7,11 @@ import psycopg
 import pytest
 
 from owed.clock import ManualClock
-from owed.commands import ApplyJobs, Envelope, PauseJobs, RunNow
+from owed.commands import ApplyJobs, CreatePlan, Envelope, PauseJobs, ReleasePlan, RunNow
 from owed.errors import Invalid, Unavailable
 from owed.protocol import Tick
 from owed.results import Answer
-from owed_ledger.decisions import catch_up, halting
+from owed_ledger.decisions import catch_up, halting, releasing
 from owed_ledger.inbox import Batch, Inbox
 from owed_ledger.keeper import Keeper
 from owed_ledger.service import prepare
@@ -115,6 +115,29 @@ def test_a_bug_met_by_one_job_stops_no_other_and_is_put_before_the_operator(benc
     bench.keeper.keep(Batch([Tick("tick", bench.clock.now(), START, ["job/default/a", "job/default/b"])]))
     assert bench.column("SELECT job_id FROM records JOIN slots USING (slot)") == ["job/default/b"]
     assert bench.column("SELECT source FROM set_aside") == ["job/default/a"]
+
+
+def test_a_long_plan_outlives_its_ledger_and_a_bug_in_it_stops_nothing_else(bench, monkeypatch):
+    monkeypatch.setattr(releasing, "LINES_PER_PART", 1)
+    bench.ask(ApplyJobs(owner="tests", jobs={"c": JOB, "d": JOB}))
+    [plan] = bench.ask(CreatePlan(job="*", backfill=True, start="2025-09-01T00:00Z"))
+    assert bench.ask(ReleasePlan(plan=plan.id), ids=["release"]) == []
+    assert bench.column("SELECT state FROM records") == ["pending"] * 2
+
+    with monkeypatch.context() as damaged:
+        damaged.setattr(releasing, "_release_line", None)
+        faulty = Bench(bench.connection)
+        assert [each.type for each in faulty.ask(PauseJobs(job="a"))] == ["jobs"]
+        assert bench.column("SELECT source FROM set_aside") == [f"plan/default/{plan.id}"]
+        assert faulty.keeper.next_alarm() > START
+
+    mended = Bench(bench.connection)
+    assert [mended.ask(ReleasePlan(plan=plan.id), ids=["release"]), mended.ask(), mended.ask()] == [
+        [],
+        [],
+        [plan],
+    ]
+    assert bench.column("SELECT state FROM records ORDER BY slot") == ["awaiting_person", *["pending"] * 3]
 
 
 def test_messages_that_cannot_be_read_are_set_aside_and_block_nothing(bench):

@@ -47,7 +47,7 @@ class Checker:
 
     def witness(self, now, turn):
         if turn.command and not isinstance(turn.result, Failure):
-            self._tally["commands carried out", turn.command.type] += 1
+            self._tally["commands carried out" if turn.result else "further steps", turn.command.type] += 1
             self.almanac.note(now, turn.command)
             self._obeyed(now, turn.command, turn.result)
         if turn.message:
@@ -70,7 +70,7 @@ class Checker:
         match command:
             case commands.Recover():
                 self._asked[command.job].append(_range(command, now))
-            case commands.CreatePlan():
+            case commands.CreatePlan() if result:
                 self._plans[result.id] = command.job, _range(command, now)
             case commands.ReleasePlan():
                 job, asked = self._plans[command.plan]

@@ -39,7 +39,7 @@ class LedgerService(Process):
 
     def step(self):
         world, ledger, book = self.world, self.ledger, self.ledger.book
-        letters, self._inbox, answers = self._inbox, [], {}
+        letters, self._inbox, answers = [*ledger.unfinished(), *self._inbox], [], {}
         ledger.begin(self.clock)
         if self._thawed_at != self.frozen_until:
             self._thawed_at = self.frozen_until
@@ -75,7 +75,8 @@ class LedgerService(Process):
             known = letter.id in self.answers or letter.id in answers
             if not known and self.checker.provider.bears_out(letter.command):
                 turn.command, turn.result = letter.command, ledger.obey(letter)
-                answers[letter.id] = turn.result
+                if turn.result:
+                    answers[letter.id] = turn.result
         else:
             turn.sender, turn.message = letter
             grants = ledger.outbox.reply_to(turn.sender).grants
@@ -109,31 +110,15 @@ class LedgerService(Process):
             raise Violation("no busy loop", f"the ledger keeps waking itself at {self.ledger.book.now}")
 
 
-class Follower(Process):
-    """A service that reads the catalogue from the log."""
-
-    def __init__(self, world, database):
-        super().__init__(world)
-        self.database = database
-
-    def start(self):
-        self.catalogue, self._position = FollowedCatalogue(), 0
-
-    def follow_edits(self):
-        changed = self.catalogue.absorb(self.database.read_catalogue(self._position))
-        self._position = len(self.database.stored)
-        return changed
-
-
-class Scheduler(Follower):
+class Scheduler(Process):
     kind = "scheduler"
 
     def __init__(self, world, database, ledger):
-        super().__init__(world, database)
-        self._ledger = ledger
+        super().__init__(world)
+        self.database, self._ledger = database, ledger
 
     def start(self):
-        super().start()
+        self.catalogue = FollowedCatalogue()
         self._agenda = Agenda(self.catalogue, self.clock)
 
     def notify(self, events):
@@ -141,7 +126,7 @@ class Scheduler(Follower):
             self.wake(seconds(self.world.pick(0, 0.1, 5)))
 
     def step(self):
-        changed = self.follow_edits()
+        changed = self.catalogue.absorb(self.database.read_catalogue(self.catalogue.position))
         everyone = any(not isinstance(each, Job) for each in changed)
         self._plan([job.id for job in self.catalogue.jobs.values() if everyone or job in changed])
         for tick in list(self._agenda.take_due(self.clock)):
@@ -161,12 +146,15 @@ class Scheduler(Follower):
             self.wake(due - self.clock)
 
 
-class Dispatcher(Follower):
+class Dispatcher(Process):
     kind = "dispatcher"
 
     def __init__(self, world, database, agents):
-        super().__init__(world, database)
-        self._agents = agents
+        super().__init__(world)
+        self.database, self._agents = database, agents
+
+    def start(self):
+        """It remembers nothing."""
 
     def notify(self, events):
         if any(isinstance(event, RunOffered | ReconcileRequested) for event in events):
@@ -174,8 +162,8 @@ class Dispatcher(Follower):
 
     def step(self):
         """Offer all that stands. No offer expires on its way: the ledger must refuse the stale ones."""
-        self.follow_edits()
-        for address, _, offer in pack(self.database.on_offer.values(), self.catalogue, {}):
+        workspaces = dict.fromkeys(self.database.places, "default")
+        for address, _, offer in pack(self.database.on_offer.values(), workspaces, {}):
             if replicas := [each for each in self._agents if each.up and each.name == address.agent]:
                 self.world.send(self.world.pick(*replicas).receive_offer, offer)
         if self.database.on_offer:

@@ -1,8 +1,10 @@
 """One seed's story: a stormy time of faults and commands, then calm, then the reckoning."""
 
 from datetime import timedelta
+from unittest.mock import patch
 
 from owed.commands import ResumeJobs, ResumeWorkspace
+from owed_ledger.decisions import planning, releasing
 from tests.simulation import ending
 from tests.simulation.agents import Agent
 from tests.simulation.almanac import STEP_SECONDS
@@ -29,7 +31,9 @@ class Failed(Exception):
 def simulate(seed):
     simulation = Simulation(seed)
     try:
-        simulation.run()
+        # Plans here are short, and would otherwise never be drafted or released across batches.
+        with patch.object(planning, "SLOTS_PER_STEP", 1), patch.object(releasing, "LINES_PER_PART", 1):
+            simulation.run()
     except Exception as cause:
         raise Failed(seed, cause) from cause
     return simulation

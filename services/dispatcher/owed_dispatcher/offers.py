@@ -16,15 +16,16 @@ from owed.running import first_of, nap
 from owed.settings import Settings
 from owed_dispatcher.packing import Address, deadline_class, pack
 from owed_ledger.reading.access import LOG_CHANNEL, Database, listen, open_database
-from owed_ledger.reading.catalogue import FollowedCatalogue
 from owed_ledger.reading.leadership import lead
 from owed_ledger.reading.offers import (
     Capacity,
     OnOffer,
     agents_with_offers,
     capacities,
+    is_suspended,
     new_offers,
     standing_offers,
+    workspaces_of_slots,
 )
 
 log = logging.getLogger("owed")
@@ -57,7 +58,8 @@ async def _session(settings: Settings, clock: Clock, database: Database, link: L
 class _Offers:
     def __init__(self, database: Database, link: Link, clock: Clock) -> None:
         self._database, self._link, self._clock = database, link, clock
-        self._catalogue = FollowedCatalogue()
+        self._workspaces: dict[int, str] = {}
+        """By slot. Slots are numbered from 1 without a gap, and never change hands."""
         self._capacities: dict[tuple[str, str], Capacity] = {}
         self._capacities_read_at = -inf
         self._offered = asyncio.Event()
@@ -72,7 +74,7 @@ class _Offers:
                 await self._send(offers)
                 self._offered.set()
             elif through > position:  # Now, so that the next burst need not wait for it.
-                await self._follow_edits()
+                await self._learn_slots()
             if through - position == _EVENTS_PER_READ:
                 wake.set()
             position = through
@@ -85,7 +87,6 @@ class _Offers:
             self._offered.clear()
             agents, unclaimed = await self._database.call(agents_with_offers, self._database.connection), []
             if agents:
-                await self._follow_edits()
                 await self._read_capacities()
             for workspace, agent in agents:
                 capacity = self._capacities.get((workspace, agent))
@@ -105,8 +106,7 @@ class _Offers:
 
     async def _unclaimed(self, workspace: str, agent: str) -> list[OnOffer]:
         """The agent's offers, of the queues that have none waiting."""
-        known = self._catalogue.workspaces.get(workspace)
-        if not known or known.suspension:
+        if await self._database.call(is_suspended, self._database.log, workspace):
             return []
         drained = set()
         for kind in get_args(DeadlineClass):
@@ -117,17 +117,16 @@ class _Offers:
         standing = await self._database.call(standing_offers, self._database.connection, workspace, agent)
         return [offer for offer in standing if deadline_class(offer) in drained]
 
-    async def _follow_edits(self) -> None:
-        self._catalogue.absorb(
-            await self._database.call(self._database.log.read_catalogue, self._catalogue.position)
-        )
+    async def _learn_slots(self) -> None:
+        known = len(self._workspaces)
+        self._workspaces |= await self._database.call(workspaces_of_slots, self._database.connection, known)
 
     async def _send(self, offers: list[OnOffer]) -> None:
-        if any(offer.slot not in self._catalogue.places for offer in offers):
-            await self._follow_edits()
+        if any(offer.slot not in self._workspaces for offer in offers):
+            await self._learn_slots()
         if len(offers) > 1:
             await self._read_capacities()
-        packed = list(pack(offers, self._catalogue, self._capacities))
+        packed = list(pack(offers, self._workspaces, self._capacities))
         for start in range(0, len(packed), _OFFERS_IN_FLIGHT):
             await asyncio.gather(
                 *(self._publish(*each) for each in packed[start : start + _OFFERS_IN_FLIGHT])

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from math import ceil
 
 from owed.protocol import DeadlineClass, Offer, OfferedRun
-from owed_ledger.reading.catalogue import Catalogue
 from owed_ledger.reading.offers import Capacity, OnOffer
 
 MOST_RUNS_PER_OFFER = 250
@@ -27,14 +26,13 @@ def deadline_class(offer: OnOffer) -> DeadlineClass:
 
 
 def pack(
-    offers: Iterable[OnOffer], catalogue: Catalogue, capacities: Mapping[tuple[str, str], Capacity]
+    offers: Iterable[OnOffer], workspaces: Mapping[int, str], capacities: Mapping[tuple[str, str], Capacity]
 ) -> Iterator[tuple[Address, datetime, Offer]]:
     """Each offer with its deadline, the earliest first, since a queue expires only its head."""
     groups: dict[tuple[datetime, str, str, DeadlineClass], list[OfferedRun]] = defaultdict(list)
     for offer in offers:
-        workspace = catalogue.places[offer.slot].job.workspace
         run = OfferedRun(offer.run, offer.slot if offer.is_attempt else None)
-        groups[offer.deadline, workspace, offer.agent, deadline_class(offer)].append(run)
+        groups[offer.deadline, workspaces[offer.slot], offer.agent, deadline_class(offer)].append(run)
     for (deadline, workspace, agent, kind), runs in sorted(groups.items(), key=lambda group: group[0]):
         capacity = capacities.get((workspace, agent), _ABSENT)
         size = max(1, min(MOST_RUNS_PER_OFFER, capacity.concurrency, ceil(len(runs) / capacity.replicas)))

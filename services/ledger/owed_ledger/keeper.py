@@ -17,7 +17,8 @@ from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.ledger import Ledger
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.inbox import Batch, FromAgent, Letter
-from owed_ledger.model.record import Record
+from owed_ledger.model.job import Job
+from owed_ledger.model.workspace import Workspace
 from owed_ledger.reading.catalogue import FollowedCatalogue, reference_points
 from owed_ledger.store import notes, projections
 from owed_ledger.store.archive import StoredArchive
@@ -66,6 +67,7 @@ class Keeper:
 
     def keep(self, batch: Batch) -> Mail:
         """Decide and commit. Only then may the replies go out."""
+        batch.letters[:0] = self._ledger.unfinished()
         # The query also shows that this ledger has not been deposed, where a batch writes nothing.
         if self._projections != self._projections_in_use():
             self._load()
@@ -132,14 +134,14 @@ class Keeper:
         self,
         batch: Batch,
         letter: Letter | None,
-        job_id: str | None,
+        culprit: str | None,
         fault: Exception,
         failed: dict[str, Result],
     ) -> None:
         cause = f"a fault in the ledger, see its log: {type(fault).__name__}"
-        if job_id:  # Its periods now show as unrecorded, until the ledger starts again.
-            self._shunned.add(job_id)
-            batch.unusable.append(Unusable(job_id.split("/")[1], job_id, cause, 0, ""))
+        if culprit:  # A job's periods now show as unrecorded, until the ledger starts again.
+            self._shunned.add(culprit)
+            batch.unusable.append(Unusable(culprit.split("/")[1], culprit, cause, 0, ""))
         elif isinstance(letter, Envelope):
             failed[letter.id] = Failure(code="error", message=f"nothing was changed: {cause}")
         elif isinstance(letter, FromAgent):
@@ -160,7 +162,8 @@ class Keeper:
         else:
             body = decided.answers.get(letter.id) or notes.answer_to(self._connection, letter.id)
             if not body:
-                result = failed.get(letter.id) or self._ledger.obey(letter)
+                if not (result := failed.get(letter.id) or self._ledger.obey(letter)):
+                    return
                 body = Answer(id=letter.id, result=result).model_dump_json().encode()
                 if not (isinstance(result, Failure) and result.code == Unavailable.code):
                     decided.answers[letter.id] = body
@@ -181,7 +184,7 @@ class Keeper:
                     connection, (each for each in book.changed.values() if each.id not in book.new)
                 )
                 projections.insert(connection, book.changed.values())
-                if not all(isinstance(each, Record) for each in book.changed.values()):
+                if any(isinstance(each, (Job, Workspace)) for each in book.changed.values()):
                     connection.execute(f"NOTIFY {CATALOGUE_CHANNEL}")
             notes.keep_answers(connection, decided.answers, book.now)
             notes.keep_outputs(connection, outbox.outputs, book.now)

@@ -21,6 +21,7 @@ from owed_ledger.model.workspace import Workspace
 
 MOST_RECORDS = 200_000
 """How many records one command may select. A gap is one, whatever its length."""
+_MOST_PLANS_HELD = 100
 
 
 class Archive(Protocol):
@@ -38,6 +39,9 @@ class Archive(Protocol):
 
     def latest_completed(self, after: Mapping[int, datetime]) -> dict[int, datetime]:
         """For each slot that has a completed period after its instant, the latest."""
+
+    def partly_released(self) -> list[tuple[str, str]]:
+        """The workspace and the name of each such plan."""
 
     def last_event_before(self, instant: datetime) -> datetime: ...
 
@@ -57,6 +61,8 @@ class Book:
         self.leases: dict[str, Lease] = {}
         self.plan_turns: dict[str, datetime] = {}
         """When each paced plan may next offer a run."""
+        self.releasing: dict[str, Plan] = {}
+        """The plans that are partly released, by id."""
         self.slot_alarms: list[tuple[datetime, int]] = []
         self.pause_alarms: list[tuple[datetime, str]] = []
         self.stirred: dict[int, Slot] = {}
@@ -177,7 +183,7 @@ class Book:
                     self._held.pop(record.id, None)
                     self.leases.pop(record.id, None)
                     slot.held.pop(record.id, None)
-        if len(self._plans) > 100:
-            self._plans.clear()
+        if len(self._plans) > _MOST_PLANS_HELD:
+            self._plans = dict(self.releasing)
         self.events, self.changed, self.new = [], {}, set()
         self._visited, self._absent, self._surveyed = [], set(), set()

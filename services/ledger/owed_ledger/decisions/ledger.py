@@ -2,40 +2,45 @@
 
 from collections.abc import Container, Iterable, Mapping
 from datetime import datetime
-from hashlib import sha256
 from heapq import heapify, heappop
-from typing import assert_never
+from itertools import starmap
+from typing import cast
 
-from owed import commands
 from owed.commands import Envelope
 from owed.errors import Invalid, NotFound, Refused, Unavailable
 from owed.instants import LATEST
 from owed.protocol import AgentMessage, Tick
 from owed.results import Failure, Result
-from owed_ledger.decisions import editing, halting, manual, operating, planning, reconciling, restoring
+from owed_ledger.decisions import editing, restoring
 from owed_ledger.decisions.agents import Outbox, hear
 from owed_ledger.decisions.book import Book
+from owed_ledger.decisions.obeying import Steps, carry_out
 from owed_ledger.decisions.periods import end_pause_if_over, record_due
+from owed_ledger.decisions.releasing import release_more
 from owed_ledger.decisions.slot import LEASE, Lease, Sender
 from owed_ledger.decisions.turns import review
 from owed_ledger.model.job import Job
 from owed_ledger.model.obligation import Obligation
+from owed_ledger.model.plan import Plan
 
 _MOST_SENDERS = 100_000
+_TOO_LATE = "the command reached the ledger too late, and was not applied: try again"
+_UNFINISHED = "the ledger ran out of time: a draft was not made, and a release goes on by itself"
 
 
 class Ledger:
     """Call `begin`, hand it any messages, call `finish`, commit the book's events, then send the outbox."""
 
     def __init__(self, book: Book, shunned: Container[str] = ()) -> None:
-        """Shunned jobs are left alone, so that a fault in one cannot stop the others."""
+        """Shunned jobs and plans are left alone, so that a fault in one cannot stop the others."""
         self.book = book
         self.outbox = Outbox(book.identity, book.now)
         self.at_work_on: str | None = None
-        """The job being looked after, which is to blame if that raises."""
+        """The job or plan being looked after, which is to blame if that raises."""
         self._shunned = shunned
         self._hosts: dict[Sender, str] = {}
         self._witnessed: set[Sender] = set()
+        self._unfinished: dict[str, tuple[Envelope, Steps]] = {}
 
     def restore(self, under_way: Iterable[str], debts: Mapping[int, datetime]) -> None:
         """Take up where the last ledger stopped, given the records under way and each slot's oldest debt."""
@@ -52,6 +57,7 @@ class Ledger:
         jobs = book.catalogue.jobs.values()
         book.pause_alarms = [(job.pause.until, job.id) for job in jobs if job.pause and job.pause.until]
         heapify(book.pause_alarms)
+        book.releasing = {plan.id: plan for plan in starmap(book.plan, book.archive.partly_released())}
 
     def begin(self, now: datetime) -> None:
         """The ledger's time never runs back, whatever its clock does."""
@@ -85,20 +91,32 @@ class Ledger:
             self._witnessed.add(sender)
         hear(self.book, self.outbox, sender, message, self._hosts.get(sender))
 
-    def obey(self, envelope: Envelope) -> Result:
-        """A refused command records nothing of its own, and does not fail its batch."""
+    def obey(self, envelope: Envelope) -> Result | None:
+        """A refused command records nothing of its own, and does not fail its batch.
+
+        None means that it takes more steps: hand it in again with the next batch.
+        """
+        _, begun = self._unfinished.pop(envelope.id, (None, None))
         try:
             if envelope.expires <= self.book.now:
-                raise Unavailable("the command reached the ledger too late, and was not applied: try again")
-            if not isinstance(envelope.command, commands.CreateWorkspace):
-                self.book.catalogue.workspace(envelope.workspace)
-            return self._carry_out(envelope)
+                raise Unavailable(_UNFINISHED if begun else _TOO_LATE)
+            next(steps := begun or carry_out(self.book, self.outbox, envelope))
+        except StopIteration as last_step:
+            return cast(Result, last_step.value)
         except (Invalid, NotFound, Refused, Unavailable) as error:
             return Failure(code=error.code, message=str(error))
+        self._unfinished[envelope.id] = envelope, steps
+        return None
+
+    def unfinished(self) -> list[Envelope]:
+        return [envelope for envelope, _ in self._unfinished.values()]
 
     def finish(self) -> None:
         """Do what the time and the batch's messages have made due."""
         book = self.book
+        if plan := self._plan_to_release():
+            self.at_work_on = plan.id
+            release_more(book, plan)
         while book.pause_alarms and book.pause_alarms[0][0] <= book.now:
             if self._turn_to(job := book.catalogue.jobs[heappop(book.pause_alarms)[1]]):
                 end_pause_if_over(book, job)
@@ -113,54 +131,14 @@ class Ledger:
         self.at_work_on = None
 
     def next_alarm(self) -> datetime:
+        if self._unfinished or self._plan_to_release():
+            return self.book.now
         alarms = (self.book.slot_alarms, self.book.pause_alarms)
         return min((heap[0][0] for heap in alarms if heap), default=LATEST)
+
+    def _plan_to_release(self) -> Plan | None:
+        return next((plan for plan in self.book.releasing.values() if plan.id not in self._shunned), None)
 
     def _turn_to(self, job: Job) -> bool:
         self.at_work_on = job.id
         return job.id not in self._shunned
-
-    def _carry_out(self, envelope: Envelope) -> Result:
-        at, command = (self.book, envelope.workspace, envelope.actor), envelope.command
-        match command:
-            case commands.CreateWorkspace():
-                return halting.create_workspace(*at, command)
-            case commands.SetWorkspace():
-                return halting.set_workspace(*at, command)
-            case commands.SuspendWorkspace():
-                return halting.suspend_workspace(*at, command)
-            case commands.ResumeWorkspace():
-                return halting.resume_workspace(*at, command)
-            case commands.PauseJobs():
-                return halting.pause_jobs(*at, command)
-            case commands.ResumeJobs():
-                return halting.resume_jobs(*at, command)
-            case commands.DeclareRestore():
-                return restoring.declare_restore(*at, command)
-            case commands.ApplyJobs():
-                return editing.apply_jobs(*at, command)
-            case commands.RemoveJobs():
-                return editing.remove_jobs(*at, command)
-            case commands.RunNow():
-                return manual.run_now(*at, command)
-            case commands.Recover():
-                return operating.recover(*at, command)
-            case commands.Kill():
-                return operating.kill(*at, command, self.outbox)
-            case commands.Dispose():
-                return operating.dispose(*at, command)
-            case commands.Reopen():
-                return operating.reopen(*at, command)
-            case commands.ReplaceContent():
-                return operating.replace_content(*at, command)
-            case commands.Reconcile():
-                return reconciling.reconcile(*at, command)
-            case commands.CreatePlan():
-                return planning.create_plan(*at, command, sha256(envelope.id.encode()).hexdigest()[:10])
-            case commands.AmendPlan():
-                return planning.amend_plan(*at, command)
-            case commands.ReleasePlan():
-                return planning.release_plan(*at, command)
-            case commands.CancelPlan():
-                return planning.cancel_plan(*at, command)
-        assert_never(command)

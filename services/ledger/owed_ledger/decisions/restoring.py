@@ -14,6 +14,7 @@ from owed_ledger.decisions.agents import record_id_of
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import detach, record_gap
 from owed_ledger.decisions.periods import move_reference, unrecorded
+from owed_ledger.decisions.releasing import release_more
 from owed_ledger.decisions.runs import leave_owed
 from owed_ledger.decisions.selecting import pieces_in
 from owed_ledger.decisions.slot import Sender
@@ -50,6 +51,9 @@ def declare_restore(book: Book, _: str, actor: str, command: DeclareRestore) -> 
 
 def _doubt_workspace(book: Book, name: str, actor: str, backup_at: datetime) -> None:
     """Doubt the workspace's periods, and offer nothing there until an operator resumes it."""
+    # In the forgotten time the rest of such a plan was run, so its periods must be on record to be doubted.
+    while plan := next((each for each in book.releasing.values() if each.workspace == name), None):
+        release_more(book, plan)
     changed = _changed_since(book, backup_at)
     for job in book.catalogue.jobs_of(name).values():
         _doubt_job(book, job, backup_at, changed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
-from owed.events import Event, PlanCancelled, PlanDrafted, PlanItem, PlanReleased
+from owed.events import Event, PlanCancelled, PlanDrafted, PlanItem, PlanPartlyReleased, PlanReleased
 from owed.instants import EARLIEST
 from owed.states import Order
 from owed_ledger.model.aggregate import Aggregate
@@ -14,7 +14,7 @@ from owed_ledger.model.aggregate import Aggregate
 class Plan(Aggregate):
     workspace: str
     name: str
-    state: Literal["draft", "released", "cancelled"] = "draft"
+    state: Literal["draft", "releasing", "released", "cancelled"] = "draft"
     created_at: datetime = EARLIEST
     created_by: str = ""
     job: str = ""
@@ -22,6 +22,8 @@ class Plan(Aggregate):
     left_alone: list[PlanItem] = field(default_factory=list)
     order: Order | None = None
     pace: timedelta | None = None
+    progress: PlanPartlyReleased | None = None
+    """How far the release of a long plan has come."""
 
     @classmethod
     def named(cls, workspace: str, name: str) -> "Plan":
@@ -33,7 +35,11 @@ class Plan(Aggregate):
                 if self.version == 1:
                     self.created_at, self.created_by = event.at, event.by
                 self.job, self.items, self.order, self.pace = event.job, event.items, event.order, event.pace
+            case PlanPartlyReleased():
+                self.state, self.progress = "releasing", event
+                self.left_alone += event.left_alone
             case PlanReleased():
-                self.state, self.left_alone = "released", event.left_alone
+                self.state = "released"
+                self.left_alone += event.left_alone
             case PlanCancelled():
                 self.state = "cancelled"

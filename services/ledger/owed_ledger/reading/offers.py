@@ -1,10 +1,12 @@
 """What the dispatcher reads: runs on offer, and the agents that could take them."""
 
 from datetime import datetime
+from sys import intern
 from typing import NamedTuple
 
 from owed.events import ReconcileRequested, RunOffered
 from owed_ledger.model.record import slot_of
+from owed_ledger.model.workspace import Workspace
 from owed_ledger.store.database import Connection
 from owed_ledger.store.log import Log
 
@@ -53,6 +55,16 @@ def new_offers(log: Log, after: int, most_events: int) -> tuple[list[OnOffer], i
         if isinstance(event, RunOffered | ReconcileRequested)
     ]
     return offers, through
+
+
+def workspaces_of_slots(connection: Connection, after: int) -> dict[int, str]:
+    query = "SELECT slot, workspace FROM slots JOIN jobs ON jobs.id = job_id WHERE slot > %s"
+    return {slot: intern(workspace) for slot, workspace in connection.execute(query, (after,), binary=True)}
+
+
+def is_suspended(log: Log, workspace: str) -> bool:
+    stored = log.load([Workspace.named(workspace).id])
+    return any(isinstance(each, Workspace) and each.suspension for each in stored)
 
 
 def agents_with_offers(connection: Connection) -> list[tuple[str, str]]:

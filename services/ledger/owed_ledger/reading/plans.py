@@ -15,6 +15,7 @@ WHERE jobs.workspace = %(workspace)s AND records.plan
 """
 _SUMMARIES = f"""
 SELECT name, job, created_at, created_by, plan_order, pace, periods, CASE
+    WHEN state = 'releasing' THEN 'running'
     WHEN state <> 'released' THEN state
     WHEN EXISTS (SELECT {_PLANNED} = plans.name AND records.state = ANY(%(in_hand)s)) THEN 'running'
     ELSE 'done'

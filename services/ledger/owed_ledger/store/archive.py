@@ -81,6 +81,9 @@ class StoredArchive:
     def latest_completed(self, after: Mapping[int, datetime]) -> dict[int, datetime]:
         return dict(self._execute(_LATEST_COMPLETED, (list(after), list(after.values())), binary=True))
 
+    def partly_released(self) -> list[tuple[str, str]]:
+        return self._execute("SELECT workspace, name FROM plans WHERE state = 'releasing'").fetchall()
+
     def last_event_before(self, instant: datetime) -> datetime:
         """The log is in the order of time."""
         before = bisect_left(range(1, self._log.head() + 1), instant, key=self.time_of)
