@@ -103,7 +103,7 @@ def _worst_during(what, agent, disturb):
     sleep_until(math.ceil(time.time() + 0.1) - 0.1)
     first = math.ceil(time.time())
     disturb()
-    last = max(math.floor(time.time()), first)
+    last = math.ceil(time.time())  # What the work leaves behind may hold up the next second too.
     sleep_until(last)
     notes = []
     while not notes or notes[-1][0] < last:

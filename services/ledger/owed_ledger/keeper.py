@@ -17,6 +17,7 @@ from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.ledger import Ledger
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.inbox import Batch, FromAgent, Letter
+from owed_ledger.model.catalogue import Catalogue
 from owed_ledger.model.job import Job
 from owed_ledger.model.workspace import Workspace
 from owed_ledger.reading.catalogue import FollowedCatalogue, reference_points
@@ -70,7 +71,7 @@ class Keeper:
         batch.letters[:0] = self._ledger.unfinished()
         # The query also shows that this ledger has not been deposed, where a batch writes nothing.
         if self._projections != self._projections_in_use():
-            self._load()
+            self._take_up(self._ledger.book.catalogue)
         decided = self._decide_around_faults(batch)
         self._commit(decided, batch.unusable)
         outbox = self._ledger.outbox
@@ -86,10 +87,14 @@ class Keeper:
 
     def _load(self) -> None:
         """Read the jobs and what is under way. The rest of the log is not touched."""
-        self._check_not_restored()
-        catalogue, archive = FollowedCatalogue(), StoredArchive(self._log)
-        self._projections = self._projections_in_use()
+        catalogue = FollowedCatalogue()
         catalogue.refresh(self._log)
+        self._take_up(catalogue)
+
+    def _take_up(self, catalogue: Catalogue) -> None:
+        """Read all that the projections say. The catalogue comes from events alone, so it outlasts them."""
+        self._check_not_restored()
+        self._projections, archive = self._projections_in_use(), StoredArchive(self._log)
         [(identity,)] = self._connection.execute("SELECT id FROM identity")
         book = Book(catalogue, archive, identity)
         book.references = reference_points(self._connection)
