@@ -61,6 +61,10 @@ def _make(url, jobs, days):
                 unvacuumed = 0
             if day % 10 == 9:
                 say(f"  day {day + 1} of {days}")
+        # As a dispatcher would have left it. Or each start would first go through the whole feed.
+        past.connection.execute(
+            "INSERT INTO feed_published SELECT 'default', max(notification_id) FROM events"
+        )
         past.connection.execute("VACUUM ANALYZE")
 
 

@@ -9,9 +9,10 @@ from uuid import uuid4
 from benchmarks.installation import AGENT, job_files
 from benchmarks.meters import Failed
 from owed.clock import ManualClock
-from owed.commands import ApplyJobs, Envelope
+from owed.commands import ApplyJobs
+from owed.envelope import Answer, Envelope
 from owed.protocol import MOST_PER_MESSAGE, AgentMessage, Claim, Output, Presence, Report, Tick
-from owed.results import Answer, Failure
+from owed.results import Failure
 from owed.settings import Settings
 from owed_ledger.decisions.slot import Sender
 from owed_ledger.inbox import Batch, FromAgent

@@ -15,9 +15,10 @@ import owed_scheduler.service
 from owed.broker import topology
 from owed.broker.link import Link
 from owed.clock import ManualClock
-from owed.commands import ApplyJobs, Envelope, Selection
+from owed.commands import ApplyJobs, Selection
+from owed.envelope import Answer, Envelope
 from owed.errors import error_of
-from owed.results import Answer, Failure
+from owed.results import Failure
 from owed_ledger.reading.reader import Reader
 
 START = datetime(2025, 9, 1, 0, 0, 30, tzinfo=UTC)

@@ -5,11 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from owed.errors import Invalid
-from owed.events import PlanAction
-from owed.fields import Label, Name, PositiveDuration, Reason
+from owed.fields import Id, Label, Name, PositiveDuration, Reason
 from owed.jobs import JobDefinition
-from owed.protocol import Id, Instance
-from owed.states import Disposition, Order, Stage, State
+from owed.states import Disposition, Order, PlanAction, Stage, State
 
 MOST_COMMAND_BYTES = 15 * 2**20
 
@@ -229,14 +227,3 @@ Command = Annotated[
     | CancelPlan,
     Field(discriminator="type"),
 ]
-
-
-class Envelope(_Request):
-    """A command on its way to the ledger. It is applied once however often it is sent, and never late."""
-
-    id: Id
-    expires: AwareDatetime
-    workspace: Name
-    actor: Label
-    reply_to: Instance
-    command: Command

@@ -6,15 +6,13 @@ that are at their default, so neither a topic nor a default may ever change.
 
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from owed.instants import EARLIEST
 from owed.jobs import JobDefinition
-from owed.states import Disposition, Finding, Order, Outcome, Stage, State, Trigger
-
-PlanAction = Literal["run", "expire", "supersede", "cancel"]
+from owed.states import Disposition, Finding, Order, Outcome, PlanAction, Stage, State, Trigger
 
 
 @dataclass(slots=True, kw_only=True)

@@ -23,6 +23,10 @@ def check_name(name: str) -> str:
     return name
 
 
+def is_pattern(text: str) -> bool:
+    return any(sign in text for sign in "*?[")
+
+
 def _storable(text: str) -> str:
     if "\0" in text:
         raise Invalid("text cannot hold a NUL character")
@@ -42,6 +46,10 @@ def _positive(span: timedelta) -> timedelta:
 Name = Annotated[
     str, AfterValidator(check_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME_PATTERN}$"})
 ]
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,80}$")]
+"""Of a run, a claim, a plan or a command."""
+Instance = Annotated[str, Field(pattern=r"^[0-9a-f]{8,32}$")]
+"""One process's link to the broker."""
 Label = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_storable)]
 """A short text: a content version, a reference, an actor."""
 Text = Annotated[str, Field(max_length=65_536), AfterValidator(_storable)]

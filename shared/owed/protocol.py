@@ -9,6 +9,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AwareDatetime, Field, TypeAdapter
 
+from owed.fields import Id, Instance
 from owed.states import Finding, Outcome, Stage, Trigger
 
 T = TypeVar("T")
@@ -20,8 +21,6 @@ MOST_MESSAGE_BYTES = 4 * 2**20
 """For a message to the ledger; a larger one is set aside unread."""
 
 DeadlineClass = Literal["short", "long"]
-Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,80}$")]
-Instance = Annotated[str, Field(pattern=r"^[0-9a-f]{8,32}$")]
 Remark = Annotated[str, Field(max_length=500, pattern=r"^[^\x00]*$")]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Batch = Annotated[list[T], Field(max_length=MOST_PER_MESSAGE)]

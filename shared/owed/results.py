@@ -38,6 +38,7 @@ class PeriodChange(BaseModel):
     count: int = 1
     state: State | None = Field(description="Afterwards; in a dry run, now. Null for a period still to come.")
     refusal: str | None = None
+    timezone: str = "UTC"
 
 
 class PeriodChanges(BaseModel):
@@ -64,10 +65,3 @@ class Failure(BaseModel):
 
 
 Result = Annotated[JobChanges | PeriodChanges | Done | Failure, Field(discriminator="type")]
-
-
-class Answer(BaseModel):
-    """Sent to the console that asked, after the commit."""
-
-    id: str
-    result: Result

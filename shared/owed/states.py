@@ -24,6 +24,7 @@ Stage = Literal["ran", "accepted", "visible"]
 Outcome = Literal["succeeded", "failed_before_effect", "failed", "unknown"]
 Finding = Literal["found", "not_found", "cannot_tell"]
 Order = Literal["current_first", "oldest_first"]
+PlanAction = Literal["run", "expire", "supersede", "cancel"]
 NextAction = Literal["run", "reconcile", "decide", "check services"]
 
 NEXT_ACTIONS: dict[State, NextAction] = {

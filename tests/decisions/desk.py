@@ -4,7 +4,8 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from owed.commands import ApplyJobs, Envelope
+from owed.commands import ApplyJobs
+from owed.envelope import Envelope
 from owed.errors import error_of
 from owed.instants import EARLIEST, TICK, parse_instant
 from owed.protocol import AgentMessage, Claim, LedgerReply, Report, Tick

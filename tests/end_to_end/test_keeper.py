@@ -7,10 +7,10 @@ import psycopg
 import pytest
 
 from owed.clock import ManualClock
-from owed.commands import ApplyJobs, CreatePlan, Envelope, PauseJobs, ReleasePlan, RunNow
+from owed.commands import ApplyJobs, CreatePlan, PauseJobs, ReleasePlan, RunNow
+from owed.envelope import Answer, Envelope
 from owed.errors import Invalid, Unavailable
 from owed.protocol import Tick
-from owed.results import Answer
 from owed_ledger.decisions import catch_up, halting, releasing
 from owed_ledger.inbox import Batch, Inbox
 from owed_ledger.keeper import Keeper

@@ -3,7 +3,7 @@
 from itertools import count
 
 from owed import commands
-from owed.commands import Envelope
+from owed.envelope import Envelope
 from owed.instants import format_instant
 from owed.results import Done
 from owed.states import DISPOSED, IN_HAND, NEXT_ACTIONS

@@ -1,6 +1,6 @@
 """The three services: the real decisions, in loops that do what the real ones do around them."""
 
-from owed.commands import Envelope
+from owed.envelope import Envelope
 from owed.events import ReconcileRequested, RunOffered
 from owed.instants import LATEST
 from owed.protocol import Tick

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from owed.agent.threads import in_thread
+from owed.threads import in_thread
 
 TERM_SECONDS = 5.0
 """From SIGTERM to SIGKILL."""

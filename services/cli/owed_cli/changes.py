@@ -1,13 +1,11 @@
 """What a command did to jobs or to periods."""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
 from datetime import datetime
 
 import typer
 
 from owed.client import Client
-from owed.errors import OwedError
 from owed.results import JobChange, JobChanges, PeriodChanges
 from owed_cli.output import Cell, Tinted, choice, complain, emit, say, table
 from owed_cli.wording import counted, relative, span, state_of, when
@@ -75,17 +73,16 @@ def _warn(jobs: list[JobChange]) -> None:
         say(f"{counted(len(concerned) - _MOST_WARNINGS, 'more warning')}; --json lists all.")
 
 
-def report_periods(client: Client, job: str, changes: PeriodChanges, done: str) -> None:
+def report_periods(changes: PeriodChanges, done: str) -> None:
     """`done` says what became of them, as in "3 periods reopened". Exits 1 if any was refused."""
     if choice.json:
         emit(changes.periods)
     elif changes.periods:
-        zones = zones_of(client, job)
         rows = (
             (
                 row.job,
                 row.destination,
-                span(row.period, row.last, row.count, zones.get(row.job, "UTC")),
+                span(row.period, row.last, row.count, row.timezone),
                 state_of(row.state) if row.state else "still to come",
                 Tinted(f"refused: {row.refusal}" if row.refusal else "", "red"),
             )
@@ -104,10 +101,3 @@ def report_periods(client: Client, job: str, changes: PeriodChanges, done: str) 
     if changes.refused:
         complain(f"{counted(changes.refused, 'period')} refused and left alone.")
         raise typer.Exit(1)
-
-
-def zones_of(client: Client, job: str) -> dict[str, str]:
-    """Each matching job's zone. The change is made by now, so a fault here must not read as its failure."""
-    with suppress(OwedError):
-        return {each.job: each.timezone for each in client.jobs(job, removed=True)}
-    return {}

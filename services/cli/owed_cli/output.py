@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import typer
 
+from owed.terminal import printable
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
@@ -37,18 +39,10 @@ class Tinted(NamedTuple):
 Cell = str | Tinted
 
 
-def harmless(text: str) -> str:
-    if text.isprintable():
-        return text
-    from owed.jobfile.source import printable  # Its package is slow to load.
-
-    return printable(text)
-
-
-def harmless_lines(text: str) -> str:
-    """Like `harmless`, but line ends and tabs are kept."""
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line ends and tabs are kept."""
     lines = text.replace("\r\n", "\n").split("\n")
-    return "\n".join("\t".join(map(harmless, line.split("\t"))) for line in lines)
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
 
 
 def write(text: str) -> None:
@@ -66,7 +60,7 @@ def say(*cells: Cell) -> None:
 
 def complain(message: str) -> None:
     """A note or an error, kept out of the way of whatever reads the output."""
-    print(harmless_lines(message), file=sys.stderr, flush=True)
+    print(printable_lines(message), file=sys.stderr, flush=True)
 
 
 def emit(objects: "Iterable[BaseModel | dict[str, Any]]") -> None:
@@ -119,7 +113,7 @@ def facts(values: dict[str, Cell | None]) -> None:
 
 
 def _text(cell: Cell) -> str:
-    return harmless(cell if isinstance(cell, str) else cell.text)
+    return printable(cell if isinstance(cell, str) else cell.text)
 
 
 def _coloured() -> bool:

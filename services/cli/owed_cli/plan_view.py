@@ -1,12 +1,13 @@
 """A recovery plan, as people read it."""
 
 from collections import Counter
+from contextlib import suppress
 
 from owed.client import Client
+from owed.errors import OwedError
 from owed.events import PlanItem
 from owed.instants import format_duration
 from owed.views import PlanDetail, PlanSummary
-from owed_cli.changes import zones_of
 from owed_cli.output import Cell, Tinted, choice, emit, facts, say, table
 from owed_cli.wording import counted, span, state_of, when
 
@@ -31,7 +32,7 @@ def report_plan(client: Client, plan: PlanDetail) -> None:
             "progress": ", ".join(f"{count:,} {state}" for state, count in plan.progress.items()),
         }
     )
-    zones = zones_of(client, plan.job)
+    zones = _zones_of(client, plan.job)
     for title, items in (("Selected", plan.items), ("Left alone on release", plan.left_alone)):
         if items:
             say("")
@@ -70,3 +71,10 @@ def _item_cells(item: PlanItem, zone: str) -> list[Cell]:
         item.action,
         "; ".join(filter(None, notes)),
     ]
+
+
+def _zones_of(client: Client, job: str) -> dict[str, str]:
+    """Each matching job's zone. The change is made by now, so a fault here must not read as its failure."""
+    with suppress(OwedError):
+        return {each.job: each.timezone for each in client.jobs(job, removed=True)}
+    return {}

@@ -14,10 +14,11 @@ from owed.api import check_size
 from owed.broker import topology
 from owed.broker.link import Link
 from owed.clock import Clock
-from owed.commands import ApplyJobs, Command, Envelope
+from owed.commands import ApplyJobs, Command
+from owed.envelope import Answer, Envelope
 from owed.errors import Unavailable
 from owed.instants import format_instant
-from owed.results import Answer, Result
+from owed.results import Result
 from owed.running import first_of, keep_running
 
 PATIENCE_SECONDS = 20.0

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pydantic import ValidationError
 
 from owed.broker.topology import agent_of
-from owed.commands import MOST_COMMAND_BYTES, Envelope
+from owed.commands import MOST_COMMAND_BYTES
+from owed.envelope import Envelope
 from owed.fields import check_name
 from owed.jobs import STORED
 from owed.protocol import AGENT_CODEC, MOST_MESSAGE_BYTES, TICK_CODEC, AgentMessage, Tick

@@ -9,10 +9,10 @@ import psycopg
 
 from owed.broker.topology import agent_replies, console_replies
 from owed.clock import Clock
-from owed.commands import Envelope
+from owed.envelope import Answer, Envelope
 from owed.errors import Unavailable
 from owed.protocol import REPLY_CODEC, LedgerReply, Presence, Tick
-from owed.results import Answer, Failure, Result
+from owed.results import Failure, Result
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.ledger import Ledger
 from owed_ledger.decisions.slot import Sender

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from owed.agent.attempts import Attempt, Verdict
 from owed.agent.run import Confirmed, NoEffect, NothingFound, OutcomeUnknown, Run, reference_text
-from owed.agent.threads import in_thread
 from owed.errors import Invalid
+from owed.threads import in_thread
 
 log = logging.getLogger("owed.agent")
 

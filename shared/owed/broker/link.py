@@ -6,18 +6,15 @@ everything anew. That is safe because every message can be derived again by its 
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from aio_pika import Connection, IncomingMessage, RobustChannel, RobustConnection
-from aio_pika.abc import AbstractChannel, TimeoutType
+from aio_pika import IncomingMessage
+from aio_pika.abc import AbstractChannel
 from aiormq.exceptions import (
-    AMQPError,
-    ChannelInvalidStateError,
     ChannelLockedResource,
     ChannelPreconditionFailed,
     DeliveryError,
@@ -29,6 +26,7 @@ from pamqp.commands import Basic
 from yarl import URL
 
 from owed.broker.address import broker_addresses
+from owed.broker.connection import CLOSING_SECONDS, FAULTS, close, unconnected
 from owed.errors import Unavailable
 from owed.running import first_of
 
@@ -36,29 +34,8 @@ T = TypeVar("T")
 Handler = Callable[[IncomingMessage], Awaitable[None]]
 
 PATIENCE_SECONDS = 10.0
-_HEARTBEAT_SECONDS = 10
-_CLOSING_SECONDS = 2.0
 _NODE_SECONDS = 3.0
 _REBIND_SECONDS = 3.0
-_FAULTS = (AMQPError, ChannelInvalidStateError, OSError, TimeoutError, StopAsyncIteration)
-
-# The link reports a fault once, in plain words. The client libraries would add tracebacks.
-for _library in ("aiormq", "aio_pika"):
-    logging.getLogger(_library).setLevel(logging.CRITICAL)
-
-
-class _OneChannel(RobustChannel):
-    async def restore(self, channel: Any = None) -> None:
-        """Stay closed: reopening would wait for ever on a connection that is not coming back."""
-
-
-class _OneConnection(RobustConnection):
-    """FastStream needs the robust class. This one never reconnects, not even after a cancelled start."""
-
-    CHANNEL_CLASS = _OneChannel
-
-    async def connect(self, timeout: TimeoutType = None) -> None:
-        await Connection.connect(self, timeout)
 
 
 class Link:
@@ -83,10 +60,10 @@ class Link:
             connecting.result()
             return await first_of(session(self), self._until_broken())
         finally:
-            await asyncio.wait([connecting], timeout=_CLOSING_SECONDS)
+            await asyncio.wait([connecting], timeout=CLOSING_SECONDS)
             connecting.cancel()
             await asyncio.gather(connecting, return_exceptions=True)
-            await asyncio.gather(_close(self._inbound), _close(self._outbound))
+            await asyncio.gather(close(self._inbound), close(self._outbound))
 
     def server_version(self) -> str:
         transport = self._inbound._connection and self._inbound._connection.transport
@@ -220,7 +197,7 @@ class Link:
         for following in self._other_nodes:
             with suppress(Unavailable):
                 return await first_of(self._connect_within(_NODE_SECONDS))
-            await asyncio.gather(_close(self._inbound), _close(self._outbound))
+            await asyncio.gather(close(self._inbound), close(self._outbound))
             self._aim_at(following)
         return await self._connect_within(PATIENCE_SECONDS)
 
@@ -233,22 +210,8 @@ class Link:
     def _aim_at(self, address: URL) -> None:
         self._where = f"RabbitMQ at {address.host}:{address.port or 'its default port'}"
         self._broken: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
-        address = address.update_query({"heartbeat": _HEARTBEAT_SECONDS, **address.query})
-        self._inbound: RabbitBroker = self._broker(address, f"owed {self._name} in")
-        self._outbound: RabbitBroker = self._broker(address, f"owed {self._name} out")
-
-    def _broker(self, address: URL, name: str) -> RabbitBroker:
-        broker = RabbitBroker(
-            str(address),
-            graceful_timeout=0.1,
-            on_close=[self._closed],
-            logger=None,
-            apply_types=False,
-        )
-        broker._connection_kwargs.update(
-            connection_class=_OneConnection, client_properties={"connection_name": name}
-        )
-        return broker
+        self._inbound: RabbitBroker = unconnected(address, f"owed {self._name} in", self._closed)
+        self._outbound: RabbitBroker = unconnected(address, f"owed {self._name} out", self._closed)
 
     def _closed(self, _: object, cause: BaseException | None) -> None:
         self._lost(str(cause or "") or "the connection was closed")
@@ -273,7 +236,7 @@ class Link:
     def _plainly(self) -> Iterator[None]:
         try:
             yield
-        except _FAULTS as error:
+        except FAULTS as error:
             cause = str(error) or f"no answer in {PATIENCE_SECONDS:.0f} seconds"
             if isinstance(error, StopAsyncIteration):  # As from a load balancer with no node behind it.
                 cause = "the connection was closed before any greeting"
@@ -284,11 +247,3 @@ class Link:
 
 async def _undecoded(message: RabbitMessage) -> Any:
     return message.raw_message
-
-
-async def _close(broker: RabbitBroker) -> None:
-    """Close the connection, not each channel: on a broken link those would wait for a reconnection."""
-    if connection := broker._connection:
-        with suppress(*_FAULTS):
-            async with asyncio.timeout(_CLOSING_SECONDS):
-                await connection.close()

@@ -33,6 +33,7 @@ class Cron:
     """Neither the minute nor the hour starts with `*`, which decides what a clock change does to the job."""
 
 
+@lru_cache(maxsize=16_384)
 def parse(schedule: str) -> Cron:
     if len(schedule) > LONGEST_SCHEDULE:
         raise Invalid(f"a schedule has at most {LONGEST_SCHEDULE} characters; this one has {len(schedule)}")

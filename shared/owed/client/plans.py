@@ -7,9 +7,8 @@ from owed.client.arguments import Span, When, Where, build
 from owed.client.connection import Connection
 from owed.commands import AmendPlan, CancelPlan, Command, CreatePlan, ReleasePlan
 from owed.errors import Unavailable
-from owed.events import PlanAction
 from owed.results import Done
-from owed.states import Order
+from owed.states import Order, PlanAction
 from owed.views import PlanDetail, PlanSummary
 
 

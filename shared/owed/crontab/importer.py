@@ -17,8 +17,9 @@ from owed.crontab.writing import job_file_text, job_text
 from owed.errors import Invalid
 from owed.fields import check_name
 from owed.jobfile.causes import cause_of
-from owed.jobfile.source import Problem, printable, read_text, refusal
+from owed.jobfile.source import Problem, read_text, refusal
 from owed.jobs import JobDefinition
+from owed.terminal import printable
 
 MOST_CRONTAB_BYTES = 2**20
 MOST_JOB_FILE_CHARACTERS = 8_000_000

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from owed.jobfile.source import printable
+from owed.terminal import printable
 
 
 class _Dumper(yaml.CSafeDumper):

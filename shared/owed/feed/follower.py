@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from owed.agent.threads import in_thread
 from owed.api import MOST_PER_PAGE
 from owed.client import Client
 from owed.feed.cloudevent import LedgerEvent
 from owed.feed.inbox import Inbox
 from owed.feed.routing import BURST_EVENTS, LONGEST_DELAY_SECONDS
+from owed.threads import in_thread
 
 IDLE_SECONDS = 2.0
 """How long the broker may be silent before the log is checked, and how long one poll of the API waits."""

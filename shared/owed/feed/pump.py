@@ -10,13 +10,13 @@ from datetime import datetime
 from functools import partial
 from typing import NoReturn, TypeVar
 
-from owed.agent.threads import in_thread
 from owed.client import Client
 from owed.errors import Denied, NotFound, OwedError, Refused
 from owed.feed.follower import Stretch, follow
 from owed.feed.inbox import Inbox
 from owed.running import first_of, keep_running
 from owed.settings import Settings
+from owed.threads import in_thread
 
 T = TypeVar("T")
 log = logging.getLogger("owed")

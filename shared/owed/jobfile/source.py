@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from owed.errors import Invalid
+from owed.terminal import printable
 
 _MOST_LISTED = 100
 
@@ -27,11 +28,6 @@ def read_text(path: Path, most_bytes: int) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Invalid(f"{path}:{line}: the file is not UTF-8 text; save it as UTF-8") from None
-
-
-def printable(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would act on."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def refusal(name: str, problems: list[Problem]) -> Invalid:

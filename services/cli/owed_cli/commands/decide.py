@@ -55,7 +55,7 @@ def dispose(
             dry_run=dry_run,
             **where,
         )
-        report_periods(client, job, changes, disposition)
+        report_periods(changes, disposition)
 
 
 def reopen(
@@ -79,7 +79,7 @@ def reopen(
     where = chosen_periods(period, destination, start, end, states)
     with Client() as client:
         changes = client.reopen(job, period, reason=reason, dry_run=dry_run, **where)
-        report_periods(client, job, changes, "reopened")
+        report_periods(changes, "reopened")
 
 
 def content(
@@ -100,4 +100,4 @@ def content(
         changes = client.content(
             job, period, version, reason=reason, destination=destination, dry_run=dry_run
         )
-        report_periods(client, job, changes, f"given content {version}")
+        report_periods(changes, f"given content {version}")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from owed.client import Client
+from owed.fields import is_pattern
 from owed.views import JobDetail, JobView
 from owed_cli.options import AnyJobs, Limit
 from owed_cli.output import Cell, Tinted, choice, emit, facts, listing, say, table
@@ -29,7 +30,7 @@ def jobs(
       owed jobs daily-update
     """
     with Client() as client:
-        if set(job) & set("*?["):
+        if is_pattern(job):
             empty = "No jobs yet: create some with `owed apply FILE`." if job == "*" else "No job matches."
             found = client.jobs(job, removed=removed, limit=limit)
             listing(found, _HEADINGS, lambda each: _cells(each, client.now()), empty=empty)

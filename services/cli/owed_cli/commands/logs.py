@@ -8,7 +8,7 @@ import typer
 from owed.client import Client
 from owed.views import OutputView
 from owed_cli.options import Destination, Job, Period
-from owed_cli.output import choice, complain, emit, harmless_lines, write
+from owed_cli.output import choice, complain, emit, printable_lines, write
 
 _LOOK_SECONDS = 0.5
 
@@ -58,5 +58,5 @@ def _print_from(seen: int, view: OutputView) -> int:
     else:
         if start > seen:
             complain(f"[{start - seen:,} characters were not kept]")
-        write(harmless_lines(text))
+        write(printable_lines(text))
     return start + len(text)

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from owed.client import Client
-from owed.events import PlanAction
-from owed.states import IN_HAND, OWED, Order
+from owed.states import IN_HAND, OWED, Order, PlanAction
 from owed.views import PlanDetail, Progress
 from owed_cli.options import AnyJobs, AnyPeriod, Destination, End, Jobs, Limit, Start, States
 from owed_cli.output import complain, listing

@@ -63,7 +63,7 @@ def run(
         else:
             where = chosen_periods(period, destination, start, end, states)
             changes = client.recover(job, period, dry_run=dry_run, **where)
-        report_periods(client, job, changes, "queued to run")
+        report_periods(changes, "queued to run")
 
 
 def kill(
@@ -84,7 +84,7 @@ def kill(
     """
     where = chosen_periods(period, destination, start, end, states)
     with Client() as client:
-        report_periods(client, job, client.kill(job, period, dry_run=dry_run, **where), "told to stop")
+        report_periods(client.kill(job, period, dry_run=dry_run, **where), "told to stop")
 
 
 def reconcile(
@@ -134,7 +134,7 @@ def reconcile(
             **where,
         )
         answer = None if finding or dry_run or changes.changed != 1 else _await_answer(client, changes)
-        report_periods(client, job, changes, "reconciled" if finding else "handed to an agent to look for")
+        report_periods(changes, "reconciled" if finding else "handed to an agent to look for")
         if answer:
             say(answer)
 

@@ -5,7 +5,8 @@ import logging
 from datetime import UTC, datetime
 
 from owed.settings import Settings
-from owed_cli.output import choice, harmless, harmless_lines
+from owed.terminal import printable
+from owed_cli.output import choice, printable_lines
 
 _PACKAGES = ("owed", "owed_scheduler", "owed_ledger", "owed_dispatcher", "owed_agent", "owed_console")
 
@@ -28,8 +29,8 @@ class _Lines(logging.Formatter):
             entry["traceback"] = self.formatException(record.exc_info)
         if self._as_json:
             return json.dumps(entry)
-        line = harmless("{time} {level:7} {message}".format_map(entry))
-        return f"{line}\n{harmless_lines(entry['traceback'])}" if record.exc_info else line
+        line = printable("{time} {level:7} {message}".format_map(entry))
+        return f"{line}\n{printable_lines(entry['traceback'])}" if record.exc_info else line
 
 
 def set_up_logging(settings: Settings, service: str) -> None:

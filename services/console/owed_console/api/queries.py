@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from owed.api import MOST_JOBS_PER_STATUS
 from owed.commands import Pattern, Selection, Time
-from owed.fields import Name
-from owed.protocol import Id
+from owed.fields import Id, Name
 from owed.states import State
 from owed.validation import validating
 from owed.views import (

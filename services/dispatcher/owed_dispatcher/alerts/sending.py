@@ -4,11 +4,11 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from threading import Lock, Thread
+from threading import Lock
 from typing import TYPE_CHECKING
 
+from owed.threads import in_thread
 from owed_ledger.reading.outbox import Message
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Sender:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._thread: Thread | None = None
+        self._busy = False
 
     async def check(self) -> str | None:
         return await self._apart(lambda: None if self._load() else _BAD_URL)
@@ -41,23 +41,20 @@ class Sender:
 
     async def _apart(self, work: Callable[[], str | None]) -> str | None:
         """On a thread that no shutdown waits for. One that hangs is not joined by a second."""
-        if self._thread:
+        if self._busy:
             return "it is still busy with an earlier try"
-        fault: Future[str | None] = Future()
-        fault.set_running_or_notify_cancel()
 
-        def run() -> None:
+        def run() -> str | None:
             try:
-                result = work()
+                return work()
             except Exception as error:
-                result = f"Apprise raised {type(error).__name__}"
-            self._thread = None
-            fault.set_result(result)
+                return f"Apprise raised {type(error).__name__}"
+            finally:
+                self._busy = False
 
-        thread = self._thread = Thread(target=run, name="owed-alert", daemon=True)
-        thread.start()
+        self._busy = True
         try:
-            return await asyncio.wait_for(asyncio.wrap_future(fault), _PATIENCE_SECONDS)
+            return await asyncio.wait_for(in_thread(run), _PATIENCE_SECONDS)
         except TimeoutError:
             return _NO_ANSWER
 

@@ -145,7 +145,7 @@ def _describe(book: Book, job: Job, event: JobDefined | None) -> JobChange:
         else new.timetable.first_from(event.effective),
         timezone=event.definition.timezone,
         changed_keys=_changed_keys(book, job, event) if alive else (),
-        warnings=(*event.definition.warnings(), *_lost_pins(book, job, new)),
+        warnings=(*event.definition.warnings(), *(_lost_pins(book, job, new) if job.pins else ())),
     )
 
 

@@ -6,7 +6,7 @@ from heapq import heapify, heappop
 from itertools import starmap
 from typing import cast
 
-from owed.commands import Envelope
+from owed.envelope import Envelope
 from owed.errors import Invalid, NotFound, Refused, Unavailable
 from owed.instants import LATEST
 from owed.protocol import AgentMessage, Tick

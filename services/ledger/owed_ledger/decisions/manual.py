@@ -3,6 +3,7 @@
 from owed.commands import RunNow, Selection
 from owed.errors import Refused
 from owed.events import RunQueued
+from owed.fields import is_pattern
 from owed.instants import EARLIEST, TICK, format_instant
 from owed.results import PeriodChanges
 from owed_ledger.decisions.book import Book
@@ -13,7 +14,6 @@ from owed_ledger.decisions.runs import claim_wait
 from owed_ledger.decisions.selecting import tally, windows_of
 from owed_ledger.decisions.slot import Slot
 from owed_ledger.decisions.turns import review
-from owed_ledger.model.catalogue import is_pattern
 from owed_ledger.model.obligation import Obligation
 
 

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import assert_never
 
 from owed import commands
-from owed.commands import Envelope
+from owed.envelope import Envelope
 from owed.results import Result
 from owed_ledger.decisions import (
     editing,

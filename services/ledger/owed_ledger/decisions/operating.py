@@ -11,6 +11,7 @@ from owed.events import (
     PeriodDisposed,
     PeriodReopened,
 )
+from owed.fields import is_pattern
 from owed.instants import EARLIEST
 from owed.results import PeriodChanges
 from owed.states import DISPOSED, IN_HAND, NEXT_ACTIONS, OWED
@@ -22,7 +23,7 @@ from owed_ledger.decisions.permission import why_not_owed, why_not_run
 from owed_ledger.decisions.runs import leave_owed, repeat, withdraw
 from owed_ledger.decisions.selecting import decide_each, tally
 from owed_ledger.decisions.slot import Slot
-from owed_ledger.model.catalogue import Window, is_pattern, period_bounds
+from owed_ledger.model.catalogue import Window, period_bounds
 from owed_ledger.model.obligation import Obligation
 from owed_ledger.model.record import Record
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 
 from owed.commands import CancelPlan, ReleasePlan
 from owed.errors import Invalid, Refused
-from owed.events import PeriodDisposed, PlanAction, PlanCancelled, PlanItem, PlanPartlyReleased, PlanReleased
+from owed.events import PeriodDisposed, PlanCancelled, PlanItem, PlanPartlyReleased, PlanReleased
 from owed.instants import TICK
 from owed.results import Done
-from owed.states import Disposition
+from owed.states import Disposition, PlanAction
 from owed_ledger.decisions.book import Book
 from owed_ledger.decisions.gaps import Piece, detach, record_gap
 from owed_ledger.decisions.operating import take_back

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from owed.commands import OnPeriods, Selection
 from owed.errors import Invalid, NotFound, Refused
+from owed.fields import is_pattern
 from owed.instants import EARLIEST, TICK, format_instant, parse_instant
 from owed.results import MOST_ROWS, PeriodChange, PeriodChanges
 from owed.states import State
@@ -12,7 +13,7 @@ from owed_ledger.decisions.gaps import Piece, detach, piece_of
 from owed_ledger.decisions.periods import record_due
 from owed_ledger.decisions.slot import Slot
 from owed_ledger.decisions.turns import end_overdue
-from owed_ledger.model.catalogue import Window, is_pattern
+from owed_ledger.model.catalogue import Window
 from owed_ledger.model.record import Record
 
 Rule = Callable[[Piece], str | None]
@@ -86,6 +87,7 @@ def tally(result: PeriodChanges, piece: Piece, state: State | None, refusal: str
             count=piece.count,
             state=state,
             refusal=refusal,
+            timezone=piece.slot.job.latest.definition.timezone,
         )
         result.periods.append(row)
 

@@ -109,10 +109,6 @@ class Catalogue:
         return windows
 
 
-def is_pattern(text: str) -> bool:
-    return any(sign in text for sign in "*?[")
-
-
 def bounds(job: Job, selection: Selection) -> tuple[datetime, datetime]:
     if selection.period:
         return period_bounds(job, selection.period)

@@ -3,9 +3,9 @@
 from itertools import islice
 
 from owed.errors import Invalid, NotFound
+from owed.fields import is_pattern
 from owed.instants import EARLIEST, LATEST, TICK
 from owed.views import JobDetail, JobView, Page, PauseView, PinView, VersionView, WorkspaceView
-from owed_ledger.model.catalogue import is_pattern
 from owed_ledger.model.job import Job
 from owed_ledger.reading.paging import check_limit, first_page, read_cursor
 from owed_ledger.reading.snapshot import Snapshot

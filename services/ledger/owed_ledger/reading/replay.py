@@ -54,17 +54,13 @@ def ensure_current(url: str) -> None:
                     deque(_rebuild(connection), maxlen=0)
 
 
-def keep_replays_out(connection: Connection, *, alone: bool = False) -> None:
+@contextmanager
+def replays_kept_out(connection: Connection, *, alone: bool = False) -> Iterator[None]:
     """Audits and verifications may run together, but a rebuild runs alone."""
     take = "SELECT pg_try_advisory_lock(%s)" if alone else "SELECT pg_try_advisory_lock_shared(%s)"
     if connection.execute(take, (_LOCK,)).fetchone() != (True,):
         running = "another replay or an audit" if alone else "a replay"
         raise Refused(f"{running} is running: try again when it has finished")
-
-
-@contextmanager
-def replays_kept_out(connection: Connection, *, alone: bool = False) -> Iterator[None]:
-    keep_replays_out(connection, alone=alone)
     try:
         yield
     finally:

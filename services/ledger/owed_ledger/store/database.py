@@ -1,15 +1,17 @@
 """Connections to PostgreSQL, and its faults in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
+from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 
 from owed.errors import Invalid, Unavailable
 
-Connection = psycopg.Connection[tuple[Any, ...]]
+Row = tuple[Any, ...]
+Connection = psycopg.Connection[Row]
 
 LOG_CHANNEL = "owed_log"
 """Notified by every commit that adds events."""
@@ -47,6 +49,14 @@ def connection_options(url: str, name: str) -> dict[str, Any]:
 def array(values: Iterable[int | str]) -> str:
     """Numbers or ids, none of which needs quoting, as an array. psycopg's own way is ten times as slow."""
     return "{" + ",".join(map(str, values)) + "}"
+
+
+def copy_rows(connection: Connection, table: sql.Identifier, types: list[str], rows: Sequence[Row]) -> None:
+    if rows:
+        with connection.cursor().copy(sql.SQL("COPY {} FROM STDIN (FORMAT BINARY)").format(table)) as copy:
+            copy.set_types(types)
+            for row in rows:
+                copy.write_row(row)
 
 
 def configure(connection: Connection) -> None:

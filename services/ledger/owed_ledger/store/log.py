@@ -17,8 +17,7 @@ from owed.events import EVENT_TYPES, Event
 from owed.jobs import STORED
 from owed_ledger.model.aggregate import Aggregate
 from owed_ledger.model.streams import fold
-from owed_ledger.store.database import LOG_CHANNEL, Connection
-from owed_ledger.store.projections import copy_rows
+from owed_ledger.store.database import LOG_CHANNEL, Connection, copy_rows
 
 _ADAPTERS = {topic: TypeAdapter(kind) for topic, kind in EVENT_TYPES.items()}
 

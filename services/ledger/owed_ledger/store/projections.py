@@ -1,9 +1,8 @@
 """The rows that each aggregate projects to. The ledger and a replay write them with this same code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from psycopg import sql
 
@@ -13,14 +12,12 @@ from owed_ledger.model.job import Job
 from owed_ledger.model.obligation import Obligation
 from owed_ledger.model.plan import Plan
 from owed_ledger.model.record import Record
-from owed_ledger.store.database import Connection
+from owed_ledger.store.database import Connection, Row, copy_rows
 
 LIVE_SCHEMA = "owed_read"
 DEFINITION = files("owed_ledger.store").joinpath("projections.sql").read_text()
 FINGERPRINT = sha256(DEFINITION.encode()).hexdigest()[:16]
 """Kept as the schema's comment. Projections made under another definition are rebuilt, not migrated."""
-
-Row = tuple[Any, ...]
 
 COLUMN_TYPES = {
     "jobs": ["text"] * 3 + ["timestamptz"] * 2,
@@ -76,14 +73,6 @@ def insert(connection: Connection, aggregates: Iterable[Aggregate], schema: str 
             rows["plans"].append(_plan_row(each))
     for table, types in COLUMN_TYPES.items():
         copy_rows(connection, sql.Identifier(schema, table), types, rows[table])
-
-
-def copy_rows(connection: Connection, table: sql.Identifier, types: list[str], rows: Sequence[Row]) -> None:
-    if rows:
-        with connection.cursor().copy(sql.SQL("COPY {} FROM STDIN (FORMAT BINARY)").format(table)) as copy:
-            copy.set_types(types)
-            for row in rows:
-                copy.write_row(row)
 
 
 def record_row(record: Record) -> Row:
