@@ -9,12 +9,14 @@ import socket
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import owed
 from owed import commands
 from owed.events import EVENT_TYPES
 from owed.settings import Settings
 from owed_infra.stack import LocalStack
+from owed_ledger.decisions import releasing
 from owed_ledger.store.log import Log
 from tests.formats.contents import contents
 from tests.system import System
@@ -74,6 +76,10 @@ def live(system):
     ask(commands.ReleasePlan(plan=ask(commands.CreatePlan(job="clean-failure", pace="1m")).id))
     system.until_states("clean-failure", ["completed"])
     ask(commands.CancelPlan(plan=ask(commands.CreatePlan(job="held")).id))
+    two_lines = ask(commands.CreatePlan(job="held", start="2025-09-01T03:00Z", end="2025-09-01T03:20Z")).id
+    ask(commands.AmendPlan(plan=two_lines, period="2025-09-01T03:00Z", action="expire"))
+    with patch.object(releasing, "LINES_PER_PART", 1):
+        ask(commands.ReleasePlan(plan=two_lines))
     ask(commands.Dispose(job="held", end="2025-09-01T02:00Z", disposition="cancelled", reason="not needed"))
     ask(commands.Reopen(job="held", period="2025-09-01T01:00Z", reason="needed after all"))
     ask(commands.RemoveJobs(job="held"))

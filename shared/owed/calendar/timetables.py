@@ -21,7 +21,6 @@ from owed.instants import EARLIEST, LATEST
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = int(EARLIEST.timestamp()), int(LATEST.timestamp())
-_MOST_TIMETABLES = 131_072
 
 # Years in which every zone follows its standing rule, and every date falls on every weekday.
 _SETTLED_YEARS = [int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (2101, 2129)]
@@ -119,13 +118,12 @@ class Timetable:
         return self._wall.first(landing - stretch.lost_seconds, landing) is not None
 
 
-@lru_cache(maxsize=_MOST_TIMETABLES)
 def timetable(schedule: str, timezone: str = "UTC", days: BusinessDays | None = None) -> Timetable:
     """Jobs that share a schedule, zone and calendar share one Timetable, and so its remembered answers."""
     return _timetable(schedule, zone(timezone), days)
 
 
-_timetable = lru_cache(maxsize=_MOST_TIMETABLES)(Timetable)
+_timetable = lru_cache(maxsize=131_072)(Timetable)
 
 
 # These answers are remembered by seconds: as local datetimes, both passes of a repeated hour are equal.

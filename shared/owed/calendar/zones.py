@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
@@ -17,6 +17,7 @@ class _PackagedZone(ZoneInfo):
         return zone, (self.key,)
 
 
+@lru_cache(maxsize=1_024)
 def zone(name: str) -> ZoneInfo:
     """The IANA zone of that name, in any letter case."""
     key = _keys().get(name.strip().lower())

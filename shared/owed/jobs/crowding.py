@@ -16,7 +16,9 @@ def check_crowding(job: dict[str, Any]) -> dict[str, Any]:
     for part in (job, *(destinations.values() if isinstance(destinations, dict) else ())):
         keys += 1
         if isinstance(part, dict):
-            keys += len(part) + sum(len(part[key]) for key in _MAPPINGS if isinstance(part.get(key), dict))
+            keys += len(part)
+            for key in _MAPPINGS:
+                keys += len(part[key]) if isinstance(part.get(key), dict) else 0
     if keys > MOST_KEYS:
         raise Invalid(f"a job may have at most {MOST_KEYS:,} keys, with those of its destinations")
     return job

@@ -1,5 +1,6 @@
 """`owed apply`"""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +32,7 @@ def apply(
       owed apply jobs.yaml --prune
       owed apply from-cron.yaml --effective 2027-03-01T00:00:00Z
     """
+    gc.disable()  # A large file is a million objects, all in use until this process ends.
     jobs = read_job_file(file)  # First, so that a file's errors show without a server.
     with Client() as client:
         report_jobs(

@@ -95,9 +95,10 @@ class Book:
         self.catalogue.enter(aggregate, event)
         if isinstance(aggregate, Job):
             for destination, number in aggregate.slots.items():
-                if number not in self.slots:
+                if number in self.slots:
+                    self.stirred[number] = self.slots[number]
+                else:
                     self.slots[number] = Slot(number, aggregate, destination)
-                self.stirred[number] = self.slots[number]
 
     def change(self, slot: Slot, record: Record, event: Event) -> None:
         """Record an event of an obligation or a gap, and keep its slot in step."""

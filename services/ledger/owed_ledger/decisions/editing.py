@@ -37,7 +37,7 @@ def apply_jobs(book: Book, workspace: str, actor: str, command: ApplyJobs) -> Jo
         more = [f"and {len(refusals) - _MOST_REFUSALS:,} more"] * (len(refusals) > _MOST_REFUSALS)
         raise Refused("\n".join(refusals[:_MOST_REFUSALS] + more))
     pruned = [
-        (job, check_not_past(book, effective_instant(book, job, job.latest, command.effective)))
+        (job, check_not_past(book, effective_instant(book, job, job.latest.definition, command.effective)))
         for name, job in (known.items() if command.prune else ())
         if name not in command.jobs and job.owner == command.owner and not job.latest.removal
     ]
@@ -81,8 +81,7 @@ def _edit(
 ) -> JobDefined | None:
     """The event that makes the job so, or None if it is so already."""
     event = _defined(book, definition, actor, command.owner)
-    new = job.version_from(event)
-    event.effective = effective_instant(book, job, new, command.effective)
+    event.effective = effective_instant(book, job, definition, command.effective)
     alive = job.versions and not job.latest.removal
     if alive and job.owner != command.owner and not command.take_over:
         raise Refused(
@@ -95,7 +94,7 @@ def _edit(
     check_not_past(book, event.effective)
     definition.check_calendar(book.now.year)
     if alive and not command.effective:
-        check_once_a_day(book, job, new)
+        check_once_a_day(book, job, job.version_from(event))
     return event
 
 
@@ -134,7 +133,7 @@ def _describe(book: Book, job: Job, event: JobDefined | None) -> JobChange:
             timezone=zone,
         )
     new, alive = job.version_from(event), job.versions and not job.latest.removal
-    before = job.first_from(soon)
+    before = job.first_from(soon) if job.versions else None
     return JobChange(
         job=job.name,
         change="updated" if alive else "created",
