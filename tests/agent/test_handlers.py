@@ -137,6 +137,21 @@ async def test_no_effect_is_not_believed_after_a_stage_was_stated(agent, ledger,
         assert (report.outcome, report.stage, report.reference) == ("failed", "accepted", "m-1")
 
 
+async def test_a_note_from_another_thread_counts_though_the_loop_has_not_yet_heard_of_it(
+    agent, ledger, serve
+):
+    @agent.handler
+    async def send(run):
+        noting = threading.Thread(target=run.note, kwargs={"stage": "accepted", "reference": "m-1"})
+        noting.start()
+        noting.join()
+        raise owed.NoEffect
+
+    serve(agent)
+    report = await ledger.carry_out(handler="send")
+    assert (report.outcome, report.stage, report.reference) == ("failed", "accepted", "m-1")
+
+
 async def test_a_handler_is_cancelled_at_its_time_limit_or_on_request(agent, ledger, serve):
     started = asyncio.Event()
 

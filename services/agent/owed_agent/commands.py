@@ -81,7 +81,8 @@ async def _watch(attempt: Attempt, process: Process, statements: Statements, sec
         process.read_into(tail.add)
         while (exit_code := await process.exit_code(_LOOK_SECONDS)) is None:
             if statements.refresh(final=False):
-                attempt.note(secrets.mask(statements.reference or ""), statements.stage)
+                attempt.state(secrets.mask(statements.reference or ""), statements.stage)
+                attempt.note()
             if tail.characters > shown_characters and time.monotonic() >= show_at:
                 show_at, shown_characters = time.monotonic() + _SHOW_SECONDS, tail.characters
                 attempt.show(*tail.read(final=False))

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from threading import Lock
 
 from owed.agent.claims import Claims, Heard
 from owed.agent.journal import Journal
@@ -16,6 +17,7 @@ log = logging.getLogger("owed.agent")
 
 STOP_SECONDS = 10.0
 """How long cancelled work may take to end before it is reported as still going on."""
+_stating = Lock()
 
 
 @dataclass(slots=True)
@@ -31,7 +33,7 @@ Work = Callable[["Attempt"], Awaitable[Verdict]]
 
 
 class Attempt:
-    """One granted run, as its work sees it. Use it only on the agent's event loop."""
+    """One granted run, as its work sees it. But for `state`, use it only on the agent's event loop."""
 
     stage: Stage | None = None
     reference: str | None = None
@@ -53,14 +55,14 @@ class Attempt:
         self.grant = grant
 
     def state(self, reference: str | None, stage: Stage | None) -> None:
-        """Keep these for the report. The latest reference stands, and the highest stage."""
-        self.reference = remark(reference) or self.reference
-        if STAGE_RANKS[stage] > STAGE_RANKS[self.stage]:
-            self.stage = stage
+        """Keep these for the report, from any thread. The latest reference stands, and the highest stage."""
+        with _stating:
+            self.reference = remark(reference) or self.reference
+            if STAGE_RANKS[stage] > STAGE_RANKS[self.stage]:
+                self.stage = stage
 
-    def note(self, reference: str | None, stage: Stage | None, receipt: Future[bool] | None = None) -> None:
-        """State these, and tell the ledger now. The receipt says whether it acknowledged them."""
-        self.state(reference, stage)
+    def note(self, receipt: Future[bool] | None = None) -> None:
+        """Tell the ledger now what has been stated. The receipt says whether it acknowledged that."""
         if receipt:
             self.receipts += (receipt,)
         if self.ended or self.overdue or self.grant.reconcile:

@@ -82,13 +82,15 @@ class Run:
         _check_stage(stage)
         recorded: Future[bool] = Future()
         recorded.set_running_or_notify_cancel()  # A waiter that gives up must not cancel it.
-        text, attempt = reference_text(reference), self._attempt
-        if attempt is None:  # Made by hand, to test a handler.
+        if (attempt := self._attempt) is None:  # Made by hand, to test a handler.
             recorded.set_result(True)
-        elif _running_loop() is attempt.attempts.loop:
-            attempt.note(text, stage, recorded)
+            return Receipt(recorded)
+        # Here and not on the loop, which may make the report before it gets to another thread's note.
+        attempt.state(reference_text(reference), stage)
+        if _running_loop() is attempt.attempts.loop:
+            attempt.note(recorded)
         else:
-            attempt.attempts.loop.call_soon_threadsafe(attempt.note, text, stage, recorded)
+            attempt.attempts.loop.call_soon_threadsafe(attempt.note, recorded)
         return Receipt(recorded)
 
 
