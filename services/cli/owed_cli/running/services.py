@@ -1,8 +1,9 @@
 """The services: the checks before they start, and running one in this process."""
 
+import asyncio
 import gc
 from importlib import import_module
-from typing import Literal, get_args
+from typing import Literal, NoReturn, get_args
 
 import uvloop
 
@@ -13,6 +14,7 @@ from owed_cli.running.signals import until_stopped
 
 Service = Literal["scheduler", "ledger", "dispatcher", "console"]
 SERVICES: tuple[Service, ...] = get_args(Service)
+_COLLECT_SECONDS = 20
 
 
 def prepare(settings: Settings) -> None:
@@ -37,4 +39,11 @@ def run_service(name: str, settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT."""
     serve = import_module(f"owed_{name}.service").serve
     gc.freeze()  # What was imported lasts, so no collection needs to look at it again.
-    uvloop.run(first_of(until_stopped(), serve(settings, Clock())))
+    uvloop.run(first_of(until_stopped(), serve(settings, Clock()), _collect_garbage()))
+
+
+async def _collect_garbage() -> NoReturn:
+    """Collections are set to wait for many objects, but the few that an HTTP call leaves hold much memory."""
+    while True:
+        await asyncio.sleep(_COLLECT_SECONDS)
+        gc.collect(0)
