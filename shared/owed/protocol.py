@@ -120,6 +120,8 @@ class AgentMessage:
     instance: Instance
     presence: Presence | None = None
     witness: Witness | None = None
+    host: Remark | None = None
+    """Goes on record with the attempts that this message's claims begin."""
     claims: Batch[Claim] = field(default_factory=list)
     renewals: Batch[Claim] = field(default_factory=list)
     notes: Batch[Note] = field(default_factory=list)

@@ -3,13 +3,15 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
 from collections import Counter
 
 import pytest
 
-from owed.commands import Recover
+from owed.agent import session
+from owed.commands import Recover, Selection
 from owed.errors import Refused
 
 
@@ -72,3 +74,16 @@ async def wait(event):
 
 async def release(event):
     event.set()
+
+
+def test_an_attempt_names_its_host_though_this_ledger_has_heard_no_presence(system, monkeypatch):
+    monkeypatch.setattr(session, "PRESENCE_SECONDS", 3_600)
+    system.agent()
+    system.apply(job={"schedule": "* * * * *"})
+    system.until(lambda: system.reader.agents("default")[0].online)
+    system.stop("ledger")
+    system.start("ledger")
+    system.advance(seconds=30)
+    system.until_states("job", ["completed"])
+    [period] = system.reader.period("default", Selection(job="job", period="2025-09-01T00:01Z"))
+    assert [attempt.host for attempt in period.history] == [socket.gethostname()]

@@ -8,7 +8,7 @@ MOST_REMARK_CHARACTERS = 500
 _UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 _BYTES_PER_CHARACTER = 6  # The worst that JSON does: \u001b.
 _ITEM_BYTES = 320  # The ids, keys and numbers of any one item.
-_ENVELOPE_BYTES = 8_192  # The instance, presence and witness.
+_ENVELOPE_BYTES = 8_192  # The instance, host, presence and witness.
 _MOST_BESIDE_CLAIMS = 100
 
 

@@ -37,6 +37,7 @@ class Session:
         self._workspace, self._agent = workspace, agent
         self._attempts, self._claims = attempts, attempts.claims
         self._instance = secrets.token_hex(8)
+        self._host = remark(socket.gethostname()) or ""
         self._offers: Offers[IncomingMessage] = Offers(self._claims)
         self._subscribers: list[RabbitSubscriber] = []
         self._paused = False
@@ -92,6 +93,7 @@ class Session:
             messages[0].presence = self._presence = self._describe()
             self._presence_at = now + PRESENCE_SECONDS
         for message in messages:
+            message.host = self._host if message.claims else None
             await self._publish(message)
 
     async def _tend_offers(self) -> None:
@@ -117,8 +119,7 @@ class Session:
         return self._claims.room if self.claiming else 0
 
     def _describe(self, *, leaving: bool = False) -> Presence:
-        host = remark(socket.gethostname()) or ""
-        return Presence(host, self._claims.concurrency, 0 if leaving else self._room, leaving)
+        return Presence(self._host, self._claims.concurrency, 0 if leaving else self._room, leaving)
 
     async def _publish(self, message: AgentMessage) -> None:
         key = agent_key(self._workspace, self._agent)

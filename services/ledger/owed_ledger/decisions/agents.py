@@ -38,7 +38,7 @@ def record_id_of(run: str) -> str:
     return run.rpartition(".")[0]
 
 
-def hear(book: Book, outbox: Outbox, sender: Sender, message: AgentMessage, host: str | None) -> None:
+def hear(book: Book, outbox: Outbox, sender: Sender, message: AgentMessage) -> None:
     parts = (message.claims, message.renewals, message.notes, message.outputs, message.reports)
     book.fetch(record_id_of(each.run) for part in parts for each in part)
     reply = outbox.reply_to(sender)
@@ -56,7 +56,7 @@ def hear(book: Book, outbox: Outbox, sender: Sender, message: AgentMessage, host
             outbox.strays.append((sender, report))
         reply.reported.append(report.claim)
     for claim in message.claims:
-        answer = _claim(book, sender, claim, host)
+        answer = _claim(book, sender, claim, message.host)
         if isinstance(answer, Grant):
             reply.grants.append(answer)
         else:

@@ -38,7 +38,6 @@ class Ledger:
         self.at_work_on: str | None = None
         """The job or plan being looked after, which is to blame if that raises."""
         self._shunned = shunned
-        self._hosts: dict[Sender, str] = {}
         self._witnessed: set[Sender] = set()
         self._unfinished: dict[str, tuple[Envelope, Steps]] = {}
 
@@ -82,14 +81,12 @@ class Ledger:
         self.at_work_on = None
 
     def hear(self, sender: Sender, message: AgentMessage) -> None:
-        if len(self._hosts) + len(self._witnessed) > _MOST_SENDERS:
-            self._hosts, self._witnessed = {}, set()
-        if message.presence:
-            self._hosts[sender] = message.presence.host
+        if len(self._witnessed) > _MOST_SENDERS:
+            self._witnessed.clear()
         if message.witness and sender not in self._witnessed:
             restoring.check_witness(self.book, sender, message.witness)
             self._witnessed.add(sender)
-        hear(self.book, self.outbox, sender, message, self._hosts.get(sender))
+        hear(self.book, self.outbox, sender, message)
 
     def obey(self, envelope: Envelope) -> Result | None:
         """A refused command records nothing of its own, and does not fail its batch.
