@@ -10,7 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_thread(call: Callable[[], T]) -> asyncio.Future[T]:
+def in_thread(call: Callable[[], T], name: str | None = None) -> asyncio.Future[T]:
     """Run the call in a thread of its own. Unlike a pool's, it does not keep the process from exiting."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
@@ -23,5 +23,5 @@ def in_thread(call: Callable[[], T]) -> asyncio.Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=contextvars.copy_context().run, args=[carry_out], daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=[carry_out], name=name, daemon=True).start()
     return asyncio.wrap_future(future)

@@ -118,7 +118,7 @@ def test_a_failing_or_hanging_receiver_delays_nothing_and_gets_its_alert_after_a
         and any("/apprise/" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
     ]
     assert senders
-    assert all(thread.daemon for thread in senders), "an exit would wait"
+    assert all(thread.name == "owed-alert" and thread.daemon for thread in senders), "an exit would wait"
     system.apply(next={"schedule": "* * * * *", "catch_up": "once"})
     in_time(system, lambda: "failed_before_effect" in system.states("next"), seconds=2)
 

@@ -25,7 +25,7 @@ def _memory(book):
         state[job.id] = (job.version, job.slots, job.floor, job.pause, job.pins, versions)
         # A backfill can move the stored reference point, but only through time that has no periods.
         state[job.id, "reference"] = job.first_from(book.references[job.id] + TICK)
-    state["partly released"] = {plan.id: asdict(plan) for plan in book.releasing.values()}
+    state["partly released"] = {plan.id: asdict(plan) for plan in book.releasing()}
     for number, slot in book.slots.items():
         lines = ([slot.holder] if slot.holder else [], slot.waiters, slot.repeats)
         state[number] = ([[each.id for each in line] for line in lines], sorted(slot.inquiries))

@@ -22,9 +22,9 @@ from owed_ledger.reading.offers import (
     OnOffer,
     agents_with_offers,
     capacities,
-    is_suspended,
     new_offers,
     standing_offers,
+    suspended_among,
     workspaces_of_slots,
 )
 
@@ -86,11 +86,14 @@ class _Offers:
         while True:
             self._offered.clear()
             agents, unclaimed = await self._database.call(agents_with_offers, self._database.connection), []
+            suspended: set[str] = set()
             if agents:
                 await self._read_capacities()
+                workspaces = {workspace for workspace, _ in agents}
+                suspended = await self._database.call(suspended_among, self._database.log, workspaces)
             for workspace, agent in agents:
                 capacity = self._capacities.get((workspace, agent))
-                if left is None or (capacity and capacity.room):
+                if workspace not in suspended and (left is None or (capacity and capacity.room)):
                     unclaimed += await self._unclaimed(workspace, agent)
             again = [offer for offer in unclaimed if left is None or offer.run in left]
             left = {offer.run for offer in unclaimed} - {offer.run for offer in again}
@@ -106,8 +109,6 @@ class _Offers:
 
     async def _unclaimed(self, workspace: str, agent: str) -> list[OnOffer]:
         """The agent's offers, of the queues that have none waiting."""
-        if await self._database.call(is_suspended, self._database.log, workspace):
-            return []
         drained = set()
         for kind in get_args(DeadlineClass):
             if await self._link.declare_foreign_queue(offers_queue(workspace, agent, kind)) == 0:

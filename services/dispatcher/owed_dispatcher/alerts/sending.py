@@ -54,7 +54,7 @@ class Sender:
 
         self._busy = True
         try:
-            return await asyncio.wait_for(in_thread(run), _PATIENCE_SECONDS)
+            return await asyncio.wait_for(in_thread(run, "owed-alert"), _PATIENCE_SECONDS)
         except TimeoutError:
             return _NO_ANSWER
 

@@ -61,8 +61,6 @@ class Book:
         self.leases: dict[str, Lease] = {}
         self.plan_turns: dict[str, datetime] = {}
         """When each paced plan may next offer a run."""
-        self.releasing: dict[str, Plan] = {}
-        """The plans that are partly released, by id."""
         self.slot_alarms: list[tuple[datetime, int]] = []
         self.pause_alarms: list[tuple[datetime, str]] = []
         self.stirred: dict[int, Slot] = {}
@@ -175,6 +173,10 @@ class Book:
             self._plans[plan.id] = stored
         return self._plans[plan.id]
 
+    def releasing(self) -> list[Plan]:
+        """The plans that are partly released. They stay in memory until their last part is out."""
+        return [plan for plan in self._plans.values() if plan.state == "releasing"]
+
     def committed(self) -> None:
         """Forget all that is not under way: the archive has it now."""
         for record in (*self.changed.values(), *self._visited):
@@ -185,6 +187,6 @@ class Book:
                     self.leases.pop(record.id, None)
                     slot.held.pop(record.id, None)
         if len(self._plans) > _MOST_PLANS_HELD:
-            self._plans = dict(self.releasing)
+            self._plans = {plan.id: plan for plan in self.releasing()}
         self.events, self.changed, self.new = [], {}, set()
         self._visited, self._absent, self._surveyed = [], set(), set()

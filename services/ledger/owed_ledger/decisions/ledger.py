@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable, Mapping
 from datetime import datetime
 from heapq import heapify, heappop
-from itertools import starmap
 from typing import cast
 
 from owed.envelope import Envelope
@@ -56,7 +55,8 @@ class Ledger:
         jobs = book.catalogue.jobs.values()
         book.pause_alarms = [(job.pause.until, job.id) for job in jobs if job.pause and job.pause.until]
         heapify(book.pause_alarms)
-        book.releasing = {plan.id: plan for plan in starmap(book.plan, book.archive.partly_released())}
+        for workspace, name in book.archive.partly_released():
+            book.plan(workspace, name)  # Into memory, where `finish` finds it.
 
     def begin(self, now: datetime) -> None:
         """The ledger's time never runs back, whatever its clock does."""
@@ -134,7 +134,7 @@ class Ledger:
         return min((heap[0][0] for heap in alarms if heap), default=LATEST)
 
     def _plan_to_release(self) -> Plan | None:
-        return next((plan for plan in self.book.releasing.values() if plan.id not in self._shunned), None)
+        return next((plan for plan in self.book.releasing() if plan.id not in self._shunned), None)
 
     def _turn_to(self, job: Job) -> bool:
         self.at_work_on = job.id

@@ -1,4 +1,4 @@
-"""Drafting and amending recovery plans. Nothing here makes anything run."""
+"""Drafting and amending recovery plans."""
 
 from collections.abc import Generator, Sequence
 from dataclasses import replace

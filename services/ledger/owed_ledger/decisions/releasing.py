@@ -40,7 +40,7 @@ def release_plan(
     plan = plan_named(book, workspace, command.plan)
     if not (plan.progress and plan.progress.request == request):
         _release_part(book, draft_named(book, workspace, command.plan), actor, request, 0)
-    while plan.id in book.releasing:
+    while plan.state == "releasing":
         yield
     return Done(id=plan.name)
 
@@ -59,7 +59,6 @@ def cancel_plan(book: Book, workspace: str, actor: str, command: CancelPlan) -> 
                 if record.plan == plan.name:
                     leave_owed(book, slot, record, f"plan {plan.name} was cancelled")
         book.record(plan, PlanCancelled(by=actor))
-        book.releasing.pop(plan.id, None)
     return Done(id=plan.name)
 
 
@@ -80,10 +79,8 @@ def _release_part(book: Book, plan: Plan, actor: str, request: str, start: int) 
     left_alone = merged(book, plan.workspace, refused)[: MOST_ITEMS - len(plan.left_alone)]
     if end < len(plan.items):
         book.record(plan, PlanPartlyReleased(by=actor, request=request, lines=end, left_alone=left_alone))
-        book.releasing[plan.id] = plan
     else:
         book.record(plan, PlanReleased(by=actor, left_alone=left_alone))
-        book.releasing.pop(plan.id, None)
 
 
 def _release_line(book: Book, plan: Plan, item: PlanItem, window: Window, actor: str) -> Iterator[PlanItem]:

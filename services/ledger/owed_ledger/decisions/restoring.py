@@ -52,7 +52,7 @@ def declare_restore(book: Book, _: str, actor: str, command: DeclareRestore) -> 
 def _doubt_workspace(book: Book, name: str, actor: str, backup_at: datetime) -> None:
     """Doubt the workspace's periods, and offer nothing there until an operator resumes it."""
     # In the forgotten time the rest of such a plan was run, so its periods must be on record to be doubted.
-    while plan := next((each for each in book.releasing.values() if each.workspace == name), None):
+    while plan := next((each for each in book.releasing() if each.workspace == name), None):
         release_more(book, plan)
     changed = _changed_since(book, backup_at)
     for job in book.catalogue.jobs_of(name).values():

@@ -1,5 +1,6 @@
 """What the dispatcher reads: runs on offer, and the agents that could take them."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from sys import intern
 from typing import NamedTuple
@@ -62,9 +63,9 @@ def workspaces_of_slots(connection: Connection, after: int) -> dict[int, str]:
     return {slot: intern(workspace) for slot, workspace in connection.execute(query, (after,), binary=True)}
 
 
-def is_suspended(log: Log, workspace: str) -> bool:
-    stored = log.load([Workspace.named(workspace).id])
-    return any(isinstance(each, Workspace) and each.suspension for each in stored)
+def suspended_among(log: Log, workspaces: Iterable[str]) -> set[str]:
+    stored = log.load([Workspace.named(name).id for name in workspaces])
+    return {each.name for each in stored if isinstance(each, Workspace) and each.suspension}
 
 
 def agents_with_offers(connection: Connection) -> list[tuple[str, str]]:
