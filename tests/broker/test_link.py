@@ -192,3 +192,15 @@ async def test_a_malformed_address_is_refused_without_being_quoted(url):
     with pytest.raises(Invalid, match="OWED_BROKER_URL") as caught:
         Link(url, "test")
     assert "hunter2" not in str(caught.value)
+
+
+async def test_a_declaration_that_is_cancelled_ends_the_link_whose_channel_it_closed(broker_url):
+    async def session(link):
+        await link.declare_queue(QUEUE)
+        declaring = asyncio.create_task(link.declare_queue(QUEUE))
+        for _ in range(2):  # Until its request is on the way.
+            await asyncio.sleep(0)
+        declaring.cancel()
+        await for_ever(link)
+
+    assert "lost RabbitMQ" in await failure_of(broker_url, session)

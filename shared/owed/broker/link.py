@@ -206,6 +206,9 @@ class Link:
             async with asyncio.timeout(seconds):
                 await self._inbound.connect()
                 await self._outbound.connect()
+        # The client closes the channel of a declaration that is cancelled, and leaves the connection open.
+        assert self._inbound._channel
+        self._inbound._channel.close_callbacks.add(self._closed)
 
     def _aim_at(self, address: URL) -> None:
         self._where = f"RabbitMQ at {address.host}:{address.port or 'its default port'}"
