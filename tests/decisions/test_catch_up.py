@@ -219,3 +219,11 @@ def test_a_scheduler_whose_clock_was_set_back_after_it_started_misses_nothing():
     [tick] = agenda.take_due(desk.now)
     desk.batch(lambda: desk.ledger.tick(tick))
     assert desk.states() == ["pending"]
+
+
+def test_a_manual_run_on_a_whole_second_is_never_taken_for_a_period():
+    desk = Desk(MINUTELY)
+    desk.ask(RunNow(job="job"))
+    desk.work("failed_before_effect")
+    assert [each.manual for each in desk.records()] == [True]
+    assert desk.ask(RunNow(job="job")).changed == 1, "it left no debt that would call for --extra"
