@@ -95,6 +95,21 @@ def test_the_ledger_wakes_at_once_while_a_release_is_unfinished(desk):
     assert desk.now < desk.ledger.next_alarm() < LATEST
 
 
+def test_a_late_repeat_of_a_release_is_never_told_that_it_was_not_applied(desk):
+    release = begin_release(desk)
+    release.expires = desk.now
+    desk.restart()
+    assert "goes on by itself" in desk.step(release).message
+    assert states(desk) == {"pending": len(NAMES)}
+
+
+def test_a_release_that_is_late_from_the_start_lets_nothing_out(desk):
+    release = desk.envelope(ReleasePlan(plan=desk.ask(BACKFILL).id))
+    desk.now = release.expires
+    assert "was not applied" in desk.step(release).message
+    assert stored(desk, release.command.plan).state == "draft"
+
+
 def test_cancelling_in_mid_release_lets_no_further_line_out(desk):
     release = begin_release(desk)
     desk.ask(CancelPlan(plan=release.command.plan))

@@ -5,6 +5,7 @@ from datetime import datetime
 from heapq import heapify, heappop
 from typing import cast
 
+from owed.commands import ReleasePlan
 from owed.envelope import Envelope
 from owed.errors import Invalid, NotFound, Refused, Unavailable
 from owed.instants import LATEST
@@ -23,8 +24,8 @@ from owed_ledger.model.obligation import Obligation
 from owed_ledger.model.plan import Plan
 
 _MOST_SENDERS = 100_000
-_TOO_LATE = "the command reached the ledger too late, and was not applied: try again"
-_UNFINISHED = "the ledger ran out of time: a draft was not made, and a release goes on by itself"
+_TOO_LATE = "the command ran out of time, and was not applied: try again"
+_GOES_ON = "the release has begun, and goes on by itself: `owed plan show` tells how far it has come"
 
 
 class Ledger:
@@ -96,7 +97,7 @@ class Ledger:
         _, begun = self._unfinished.pop(envelope.id, (None, None))
         try:
             if envelope.expires <= self.book.now:
-                raise Unavailable(_UNFINISHED if begun else _TOO_LATE)
+                raise Unavailable(_GOES_ON if self._began_a_release(envelope) else _TOO_LATE)
             next(steps := begun or carry_out(self.book, self.outbox, envelope))
         except StopIteration as last_step:
             return cast(Result, last_step.value)
@@ -132,6 +133,12 @@ class Ledger:
             return self.book.now
         alarms = (self.book.slot_alarms, self.book.pause_alarms)
         return min((heap[0][0] for heap in alarms if heap), default=LATEST)
+
+    def _began_a_release(self, envelope: Envelope) -> bool:
+        """No other command is on record before it is answered."""
+        if not isinstance(envelope.command, ReleasePlan):
+            return False
+        return self.book.plan(envelope.workspace, envelope.command.plan).begun_by(envelope.id)
 
     def _plan_to_release(self) -> Plan | None:
         return next((plan for plan in self.book.releasing() if plan.id not in self._shunned), None)

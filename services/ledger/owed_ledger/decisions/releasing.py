@@ -38,7 +38,7 @@ def release_plan(
 ) -> Generator[None, None, Done]:
     """Yields between batches, until the last part is out. A repeat of the request only waits for that."""
     plan = plan_named(book, workspace, command.plan)
-    if not (plan.progress and plan.progress.request == request):
+    if not plan.begun_by(request):
         _release_part(book, draft_named(book, workspace, command.plan), actor, request, 0)
     while plan.state == "releasing":
         yield

@@ -29,6 +29,10 @@ class Plan(Aggregate):
     def named(cls, workspace: str, name: str) -> "Plan":
         return cls(f"plan/{workspace}/{name}", workspace=workspace, name=name)
 
+    def begun_by(self, request: str) -> bool:
+        """Whether that request began a release in parts."""
+        return self.progress is not None and self.progress.request == request
+
     def apply(self, event: Event) -> None:
         match event:
             case PlanDrafted():
