@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -19,6 +19,8 @@ from owed.calendar import zone
 
 MOST_RATIO = 1.5
 LEAST_LEAD_OVER_PEERS = 4
+_ROUNDS = 3
+"""The shapes take turns, so that a drift in the machine's speed falls on all of them."""
 _AGENT_PROCESSES = 4
 _FEED_SECONDS = 120
 
@@ -90,23 +92,29 @@ def _with_subscriber(bench):
 
 def shapes(bench):
     """Bursts with all-different schedules, 3 destinations a job, many agents, and a subscriber."""
-
-    def last_starts(label, open_system):
-        return [burst.last_start for burst in time_bursts(bench.rig, label, open_system, bench.repeats)]
-
-    plain = last_starts("plain", partial(open_owed, bench.rig, bench.jobs))
-    yield noted(f"{bench.jobs:,} jobs due at once, to the last handler start", plain, "s")
-    for label, open_shape, runs_per_job in (
+    others = (
         ("with all-different schedules and zones", _different_schedules, 1),
         ("with 3 destinations a job", _three_destinations, 3),
         (f"with {bench.agents} agents", _many_agents, 1),
-    ):
-        seconds = last_starts(label, partial(open_shape, bench))
+    )
+    systems = {"plain": partial(open_owed, bench.rig, bench.jobs)}
+    systems |= {label: partial(open_shape, bench) for label, open_shape, _ in others}
+    systems["with a subscriber"] = partial(_with_subscriber, bench)
+    last_starts = defaultdict(list)
+    for _ in range(_ROUNDS):
+        for label, open_system in systems.items():
+            bursts = time_bursts(bench.rig, label, open_system, bench.repeats)
+            last_starts[label] += [burst.last_start for burst in bursts]
+
+    plain = last_starts["plain"]
+    yield noted(f"{bench.jobs:,} jobs due at once, to the last handler start", plain, "s")
+    for label, _, runs_per_job in others:
+        seconds = last_starts[label]
         ratio = median(seconds) / runs_per_job / median(plain)
         measured = f"{spread(seconds)} s: {ratio:.2f}x per run"
         yield Figure(f"the same {label}", measured, f"within {MOST_RATIO}x", ratio <= MOST_RATIO, seconds)
 
-    seconds = last_starts("with a subscriber", partial(_with_subscriber, bench))
+    seconds = last_starts["with a subscriber"]
     measured, met = f"{spread(seconds)} s: {median(seconds) / median(plain):.2f}x", None
     if peer_seconds := _fastest_peer(bench.jobs):
         lead = peer_seconds / median(seconds)
